@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(cukit VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(CUKIT_TESTS "Build the unit tests" ON)
+option(CUKIT_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+include(cmake/embed_facts.cmake)
+
+foreach(module IN ITEMS base detect profile cache compat install driver setup cli)
+  cukit_add_module(${module} src/${module})
+endforeach()
+if(WIN32)
+  add_subdirectory(platforms/windows)
+else()
+  add_subdirectory(platforms/linux)
+endif()
+cukit_embed_facts(cukit_base config)
+
+add_executable(cukit src/main.cpp)
+cukit_link_modules(cukit)
+# Started under this second name, the program is the drop-in for nvcc.
+add_custom_command(TARGET cukit POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E $<IF:$<BOOL:${WIN32}>,copy,create_symlink> $<TARGET_FILE_NAME:cukit>
+          cukit-nvcc${CMAKE_EXECUTABLE_SUFFIX}
+  WORKING_DIRECTORY $<TARGET_FILE_DIR:cukit>)
+
+if(CUKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,55 @@
+# A module is one folder of sources, built as an object library with the project's settings.
+add_library(cukit_settings INTERFACE)
+target_include_directories(cukit_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(cukit_settings INTERFACE cukit_dependencies)
+target_compile_definitions(cukit_settings INTERFACE CUKIT_VERSION="${PROJECT_VERSION}")
+if(MSVC)
+  target_compile_options(cukit_settings INTERFACE /W4 /permissive- /utf-8 /bigobj $<$<BOOL:${CUKIT_WERROR}>:/WX>)
+else()
+  # Designated initializers leave fields out on purpose.
+  target_compile_options(cukit_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+    -Wno-sign-conversion -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+    $<$<BOOL:${CUKIT_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # False reports inside std::string and std::optional (GCC bugs 105329 and 80635).
+    target_compile_options(cukit_settings INTERFACE -Wno-restrict -Wno-maybe-uninitialized)
+  endif()
+  target_link_options(cukit_settings INTERFACE -static-libstdc++ -static-libgcc -Wl,--gc-sections
+    $<$<CONFIG:Release>:-s>)
+endif()
+
+# With CMAKE_UNITY_BUILD a module is one translation unit, which builds several times faster;
+# file-local names must therefore be unique within a module.
+function(cukit_compile_folder target folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PUBLIC cukit_settings)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0 LINKER_LANGUAGE CXX)
+endfunction()
+
+function(cukit_add_module name folder)
+  file(GLOB_RECURSE sources ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  cukit_compile_folder(cukit_${name} ${folder})
+  set_property(GLOBAL APPEND PROPERTY CUKIT_MODULES cukit_${name})
+  if(CMAKE_UNITY_BUILD)
+    return()
+  elseif(name STREQUAL "base")
+    target_precompile_headers(cukit_base PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+      <mutex> <optional> <ranges> <set> <span> <string> <thread> <variant> <vector> <fmt/core.h>
+      <toml++/toml.h> <nlohmann/json.hpp>)
+  else()
+    target_precompile_headers(cukit_${name} REUSE_FROM cukit_base)
+  endif()
+endfunction()
+
+function(cukit_link_modules program)
+  get_property(modules GLOBAL PROPERTY CUKIT_MODULES)
+  target_link_libraries(${program} PRIVATE ${modules})
+endfunction()
+
+# This file instantiates toml++, so it must see the library's header first.
+set_source_files_properties(src/base/toml_library.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <optional>
+
+#include "os/process.hpp"
+
+namespace cukit::os {
+
+// A running program. It stays in this process's group, so that Ctrl-Z and a build tool's kill reach it.
+class Child {
+ public:
+  // `streams` become its stdin, stdout and stderr; -1 inherits.
+  Child(const Command& command, const std::array<int, 3>& streams);
+  // Kills what was not waited for.
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  // Ends the program and everything that it started.
+  void kill_tree() const;
+  // The ending and exit code, once it has ended.
+  std::optional<Completed> reap(bool wait);
+
+ private:
+  pid_t id_ = 0;
+};
+
+}  // namespace cukit::os

@@ -1,0 +1,75 @@
+#include "os/system.hpp"
+
+#include <gnu/libc-version.h>
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace cukit::os {
+
+const Platform& platform() {
+  static const std::string kProcessor = [] {
+    utsname names{};
+    uname(&names);
+    return std::string(names.machine);
+  }();
+  static const Platform kPlatform{Family::Linux, kProcessor, "", ":"};
+  return kPlatform;
+}
+
+std::optional<Version> glibc_version() { return Version::parse(gnu_get_libc_version()); }
+
+Strings program_arguments(int argc, char** argv) { return {argv, argv + argc}; }
+
+Path current_executable() { return fs::read_symlink("/proc/self/exe"); }
+
+std::optional<std::string> variable(std::string_view name) {
+  const char* const value = std::getenv(std::string(name).c_str());
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::map<std::string, std::string> all_variables() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+void set_variable(const std::string& name, const std::optional<std::string>& value) {
+  if (value) {
+    setenv(name.c_str(), value->c_str(), 1);
+  } else {
+    unsetenv(name.c_str());
+  }
+}
+
+std::optional<Path> home_folder() {
+  if (const std::optional<std::string> home = variable("HOME")) return *home;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr) return std::nullopt;
+  return found->pw_dir;
+}
+
+Path user_folder(UserFolder kind) {
+  constexpr std::array<std::pair<const char*, const char*>, 3> kPlaces = {
+      {{"XDG_CONFIG_HOME", ".config"}, {"XDG_DATA_HOME", ".local/share"}, {"XDG_CACHE_HOME", ".cache"}}};
+  const auto& [name, under_home] = kPlaces.at(static_cast<std::size_t>(kind));
+  if (const Path chosen = variable(name).value_or(""); chosen.is_absolute()) return chosen / "cukit";
+  if (const std::optional<Path> home = home_folder()) return *home / under_home / "cukit";
+  throw Error("this user has no home folder", "set CUKIT_HOME to a folder that cukit may write to");
+}
+
+}  // namespace cukit::os

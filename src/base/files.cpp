@@ -1,0 +1,161 @@
+#include "base/files.hpp"
+
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+namespace {
+
+Error write_error(const Path& file, std::error_code reason) {
+  return Error(formatted("cannot write {}: {}", file, reason.message()),
+               reason == std::errc::no_space_on_device
+                   ? "free some space on that disk"
+                   : "check that the folder exists and that you may write to it");
+}
+
+std::error_code write_bytes(const Path& file, std::string_view bytes) {
+  std::ofstream stream(file, std::ios::binary);
+  stream.write(bytes.data(), std::ssize(bytes));
+  stream.close();
+  return stream ? std::error_code() : std::error_code(errno != 0 ? errno : EIO, std::generic_category());
+}
+
+std::error_code replace_bytes(const Path& file, std::string_view bytes) {
+  std::error_code problem;
+  if (file.has_parent_path()) fs::create_directories(file.parent_path(), problem);
+  const Path draft = file.parent_path() / formatted(".{}.tmp", random_name());
+  if (!problem) problem = write_bytes(draft, bytes);
+  if (!problem) fs::rename(draft, file, problem);
+  std::error_code ignored;
+  if (problem) fs::remove(draft, ignored);
+  return problem;
+}
+
+}  // namespace
+
+std::optional<std::string> try_read_file(const Path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) return std::nullopt;
+  // The size is only a first guess: pipes and /proc report none.
+  std::error_code unknown;
+  const std::uintmax_t size = fs::file_size(file, unknown);
+  std::string bytes(unknown || size == 0 ? 4096 : size + 1, '\0');
+  std::size_t filled = 0;
+  while (true) {
+    stream.read(bytes.data() + filled, static_cast<std::streamsize>(bytes.size() - filled));
+    filled += stream.gcount();
+    if (!stream) break;
+    bytes.resize(bytes.size() * 2);
+  }
+  if (stream.bad()) return std::nullopt;
+  bytes.resize(filled);
+  return bytes;
+}
+
+std::string read_file(const Path& file) {
+  if (std::optional<std::string> bytes = try_read_file(file)) return *std::move(bytes);
+  const int reason = errno;
+  throw Error(formatted("cannot read {}: {}", file, std::generic_category().message(reason)),
+              "check the file's name and permissions");
+}
+
+void write_file(const Path& file, std::string_view bytes) {
+  if (const std::error_code problem = write_bytes(file, bytes)) throw write_error(file, problem);
+}
+
+void write_file_atomically(const Path& file, std::string_view bytes) {
+  if (const std::error_code problem = replace_bytes(file, bytes)) throw write_error(file, problem);
+}
+
+bool try_write_file_atomically(const Path& file, std::string_view bytes) {
+  return !replace_bytes(file, bytes);
+}
+
+bool is_file(const Path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+Path real_path(const Path& path) {
+  std::error_code problem;
+  const Path absolute = fs::absolute(path, problem);
+  const Path resolved = fs::weakly_canonical(absolute, problem);
+  return problem ? absolute : resolved;
+}
+
+Paths entries_of(const Path& folder) {
+  Paths entries;
+  std::error_code problem;
+  for (fs::directory_iterator entry(folder, problem), end; !problem && entry != end;
+       entry.increment(problem)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+Paths split_search_path(std::string_view list) {
+  const Strings folders = split(list, os::platform().list_separator);
+  return {folders.begin(), folders.end()};
+}
+
+std::optional<Path> find_program(std::string_view name, const Paths& folders) {
+  const std::string_view suffix = os::platform().executable_suffix;
+  const std::string file = formatted("{}{}", name, lower_case(name).ends_with(suffix) ? "" : suffix);
+  for (const Path& folder : folders) {
+    if (os::is_executable(folder / file)) return folder / file;
+  }
+  return std::nullopt;
+}
+
+std::optional<Path> find_on_path(std::string_view name) {
+  return find_program(name, split_search_path(os::variable("PATH").value_or("")));
+}
+
+std::string random_name() {
+  constexpr std::string_view kLetters = "0123456789abcdefghijklmnopqrstuv";
+  std::random_device source;
+  std::uint64_t bits = std::uniform_int_distribution<std::uint64_t>()(source);
+  std::string name(12, ' ');
+  for (char& letter : name) {
+    letter = kLetters[bits % kLetters.size()];
+    bits /= kLetters.size();
+  }
+  return name;
+}
+
+Path TempDir::temporary_folder() {
+  std::error_code problem;
+  const Path folder = fs::temp_directory_path(problem);
+  if (problem) {
+    throw Error("the temporary folder cannot be used: " + problem.message(),
+                "set TMPDIR (TEMP on Windows) to a folder that exists");
+  }
+  return fs::absolute(folder);
+}
+
+TempDir::TempDir(const Path& parent) : path_(parent / ("cukit-" + random_name())) {
+  std::error_code problem;
+  fs::create_directories(parent, problem);
+  if (!problem) problem = os::make_private_folder(path_);
+  if (problem) throw write_error(path_, problem);
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace cukit

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/types.hpp"
+
+namespace cukit {
+
+// Throws an Error that names the file and the system's reason.
+std::string read_file(const Path& file);
+// Nothing for a file that is absent or cannot be read.
+std::optional<std::string> try_read_file(const Path& file);
+
+void write_file(const Path& file, std::string_view bytes);
+// Readers see the old file or the whole new one. Missing folders are made.
+void write_file_atomically(const Path& file, std::string_view bytes);
+// For what can be worked out again: a full or read-only disk is no error.
+bool try_write_file_atomically(const Path& file, std::string_view bytes);
+
+// These follow links and never throw.
+bool is_file(const Path& path);
+bool is_folder(const Path& path);
+// Absolute, with links resolved as far as the path exists.
+Path real_path(const Path& path);
+// Sorted; empty for a folder that cannot be listed.
+Paths entries_of(const Path& folder);
+
+// The folders of a list such as PATH.
+Paths split_search_path(std::string_view list);
+// The first executable of that name in the folders. The platform's suffix (.exe) may be left out.
+std::optional<Path> find_program(std::string_view name, const Paths& folders);
+std::optional<Path> find_on_path(std::string_view name);
+
+// Twelve random letters and digits, for names that must not collide.
+std::string random_name();
+
+// A private folder that is removed with its owner.
+class TempDir {
+ public:
+  explicit TempDir(const Path& parent = temporary_folder());
+  ~TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+
+  const Path& path() const { return path_; }
+  static Path temporary_folder();
+
+ private:
+  Path path_;
+};
+
+}  // namespace cukit

@@ -1,0 +1,34 @@
+#include "base/hash.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+
+namespace cukit {
+
+std::string hash_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+KeyBuilder& KeyBuilder::add(std::string_view field) {
+  fields_.append(std::to_string(field.size())).append(":").append(field);
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add_list(const Strings& fields) {
+  add_number(std::ssize(fields));
+  for (const std::string& field : fields) add(field);
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add_stamp(const Path& file) {
+  add(file.string());
+  const std::optional<os::FileStamp> stamp = os::stamp_of(file);
+  if (!stamp) return add("absent");
+  return add_number(stamp->size).add_number(stamp->modified_ns).add_number(stamp->changed_ns);
+}
+
+}  // namespace cukit

@@ -1,0 +1,48 @@
+#include "base/parallel.hpp"
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+
+unsigned job_limit() {
+  const std::optional<std::string> setting = os::variable("CUKIT_JOBS");
+  if (!setting) return os::usable_processors();
+  const std::optional<std::int64_t> jobs = parse_integer(trim(*setting));
+  if (!jobs || *jobs < 1) {
+    throw Error(formatted("CUKIT_JOBS is `{}`, not a positive number", *setting),
+                "set it to the number of programs to run at once, or unset it", ExitCode::Usage);
+  }
+  return static_cast<unsigned>(std::min<std::int64_t>(*jobs, os::usable_processors()));
+}
+
+void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  const auto drain = [&] {
+    try {
+      for (std::size_t index = next++; index < count; index = next++) work(index);
+    } catch (...) {
+      next = count;
+      const std::scoped_lock lock(failure_mutex);
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    for (std::size_t started = 1; started < std::min<std::size_t>(threads, count); ++started) {
+      helpers.emplace_back(drain);
+    }
+    drain();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace cukit

@@ -1,0 +1,81 @@
+#include "cli/dispatch.hpp"
+
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/help.hpp"
+#include "cli/parser.hpp"
+#include "os/interrupt.hpp"
+
+namespace cukit::cli {
+namespace {
+
+bool is_help_option(const std::string& word) { return word == "--help" || word == "-h"; }
+
+const Command& command_named(const std::vector<Command>& commands, const std::string& name,
+                             const std::string& title) {
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  Strings names;
+  for (const Command& command : commands) names.push_back(command.name);
+  const std::optional<std::string> meant = closest_match(name, names);
+  throw Error(formatted("`{}` has no command `{}`", title, name),
+              meant ? formatted("did you mean `{} {}`?", title, *meant) : formatted("see `{} --help`", title),
+              ExitCode::Usage);
+}
+
+int run_one_of(const std::vector<Command>& commands, const std::string& parent, Strings words,
+               bool help_only) {
+  const Command& command = command_named(commands, words.front(), parent);
+  const std::string title = parent + " " + command.name;
+  words.erase(words.begin());
+  if (!command.subcommands.empty() && !words.empty() && !is_help_option(words.front())) {
+    return run_one_of(command.subcommands, title, std::move(words), help_only);
+  }
+  if (help_only ||
+      (!command.verbatim && std::any_of(words.begin(), std::ranges::find(words, "--"), is_help_option))) {
+    print_line(command_help(command, title));
+    return 0;
+  }
+  if (command.run == nullptr) {
+    print_note(command_help(command, title));
+    return static_cast<int>(ExitCode::Usage);
+  }
+  return command.run(parse_arguments(command, title, std::move(words)));
+}
+
+int dispatch(Strings words) {
+  words.erase(words.begin());
+  if (!words.empty() && (words.front() == "--version" || words.front() == "-V")) {
+    print_line("cukit " CUKIT_VERSION);
+    return 0;
+  }
+  const std::vector<Command> commands = Registration::all_commands();
+  const bool help_only = !words.empty() && (words.front() == "help" || is_help_option(words.front()));
+  if (help_only) words.erase(words.begin());
+  if (!words.empty()) return run_one_of(commands, "cukit", std::move(words), help_only);
+  (help_only ? print_line : print_note)(program_help(commands));
+  return static_cast<int>(help_only ? ExitCode::Done : ExitCode::Usage);
+}
+
+}  // namespace
+
+int run_program(Strings words) {
+  os::prepare_terminal();
+  os::catch_interrupts();
+  ExitCode failure = ExitCode::Failed;
+  try {
+    const int exit_code = dispatch(std::move(words));
+    os::throw_if_interrupted();
+    return exit_code;
+  } catch (const Error& error) {
+    if (!os::interrupted()) print_error(error.what(), error.hint());
+    failure = error.code();
+  } catch (const std::exception& error) {
+    if (!os::interrupted()) print_error(error.what(), "");
+  }
+  if (os::interrupted()) os::exit_as_interrupted();
+  return static_cast<int>(failure);
+}
+
+}  // namespace cukit::cli

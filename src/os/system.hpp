@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/types.hpp"
+#include "base/version.hpp"
+
+namespace cukit::os {
+
+enum class Family { Linux, Windows };
+
+struct Platform {
+  Family family;
+  std::string_view processor;          // "x86_64" or "aarch64"
+  std::string_view executable_suffix;  // "" or ".exe"
+  std::string_view list_separator;     // between the folders of PATH
+};
+
+const Platform& platform();
+inline bool is_windows() { return platform().family == Family::Windows; }
+
+// The running glibc's version; nothing on Windows.
+std::optional<Version> glibc_version();
+
+// The program's arguments in UTF-8, its own name first.
+Strings program_arguments(int argc, char** argv);
+Path current_executable();
+
+// Nothing when the variable is unset or empty.
+std::optional<std::string> variable(std::string_view name);
+std::map<std::string, std::string> all_variables();
+// Changes this process's environment; nothing unsets. Not safe beside other threads.
+void set_variable(const std::string& name, const std::optional<std::string>& value);
+
+std::optional<Path> home_folder();
+enum class UserFolder { Settings, Data, Cache };
+// cukit's own folder in the platform's usual place: XDG, or %LOCALAPPDATA%.
+Path user_folder(UserFolder kind);
+
+// Within the affinity mask and any container's quota; at least one.
+unsigned usable_processors();
+// Bytes that new programs could take without swapping or passing a container's limit.
+std::uint64_t available_memory();
+
+}  // namespace cukit::os

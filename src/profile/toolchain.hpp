@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/types.hpp"
+#include "detect/inventory.hpp"
+#include "os/process.hpp"
+
+namespace cukit {
+
+enum class Engine { Nvcc, Clang };
+
+// A profile with everything worked out and its tools confirmed: all that compiling needs.
+struct Toolchain {
+  std::string profile_name;
+  Engine engine = Engine::Nvcc;
+  Toolkit toolkit;
+  HostCompiler host;
+  Strings flags;              // for nvcc: what the probe proved that this pair needs
+  Strings architectures;      // "sm_90", "compute_80"; only what the user asked for, never a detected one
+  std::optional<Path> clang;  // the Clang engine's compiler, when the profile names one
+  os::EnvironmentChanges environment;  // what the host compiler's script sets
+};
+
+}  // namespace cukit
