@@ -35,6 +35,8 @@ add_custom_command(TARGET cukit POST_BUILD
           cukit-nvcc${CMAKE_EXECUTABLE_SUFFIX}
   WORKING_DIRECTORY $<TARGET_FILE_DIR:cukit>)
 
+include(cmake/install.cmake OPTIONAL)
+
 if(CUKIT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
