@@ -23,4 +23,7 @@ struct Toolchain {
   os::EnvironmentChanges environment;  // what the host compiler's script sets
 };
 
+// What makes nvcc use this toolchain's host compiler: -ccbin, then the flags that the pair needs.
+Strings host_arguments(const Toolchain& toolchain);
+
 }  // namespace cukit

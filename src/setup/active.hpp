@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "base/console.hpp"
+#include "profile/toolchain.hpp"
+
+// The toolchain in force: CUKIT_PROFILE (which a --profile flag sets), else what a project's cukit.toml
+// asks for, else the user's default profile. Nothing here downloads or asks a question.
+namespace cukit {
+
+// Makes the default profile if there is none, and notices tools that have moved or changed.
+// Throws an Error with ExitCode::NoToolchain when nothing works.
+Toolchain active_toolchain(const Notify& notify);
+
+// The same, but nothing when a profile would have to be made.
+std::optional<Toolchain> existing_toolchain(const Notify& notify);
+
+// Chooses the active profile's toolkit and host compiler afresh.
+void reconfigure(const Notify& notify);
+
+}  // namespace cukit
