@@ -1,0 +1,32 @@
+#pragma once
+
+#include "detect/inventory.hpp"
+#include "detect/names.hpp"
+
+// Finding out what is on the machine. What a program was seen to be is remembered until its file changes.
+namespace cukit {
+
+// No driver, a stub of one and no GPU are ordinary results.
+Devices detect_devices();
+
+// One entry for each real program, in order of preference: what the environment names, then PATH, then
+// the usual folders and cukit's store.
+Search<Toolkit> find_toolkits();
+Search<HostCompiler> find_hosts();
+
+Inventory detect_inventory();
+
+// Both throw an Error (NoToolchain) that says what is wrong with the path, and cost microseconds when warm.
+Toolkit toolkit_at(const Path& nvcc_or_root);
+// Given gcc or clang, the result names the C++ compiler beside it.
+HostCompiler host_at(const Path& program);
+
+// What `--cuda V|PATH` names; empty when no toolkit of that version is here. An empty request names all.
+std::vector<Toolkit> select_toolkits(std::string_view request);
+// The same for `--host SPEC|PATH`, which also takes a program on PATH such as g++-12.
+std::vector<HostCompiler> select_hosts(std::string_view request);
+
+// Like detect_inventory(), with only the toolkits and compilers that the requests name.
+Inventory select_inventory(std::string_view cuda_request, std::string_view host_request);
+
+}  // namespace cukit
