@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/types.hpp"
+
+namespace cukit {
+
+// An optional part of CUDA: a row of config/components.toml.
+struct Component {
+  std::string name;  // as `--with` takes it
+  std::string summary;
+  Strings aliases;
+  Strings headers;    // file names, or folders ending in /
+  Strings libraries;  // for -l
+  Strings needs;      // other components
+  Strings conda_packages;
+  Strings wheels;
+  Strings redist_archives;
+  std::optional<std::string> redist_product;  // for what NVIDIA releases apart from the toolkit
+};
+
+const std::vector<Component>& known_components();
+
+// The component that holds a header, named as in an #include. Nothing for any other header.
+std::optional<Component> component_with_header(std::string_view header);
+
+// By name or alias, in any letter case. Throws a usage Error that suggests the closest.
+const Component& component_named(std::string_view name);
+
+// The proper names of these components and of all that they need, sorted.
+Strings with_needed_components(const Strings& names);
+
+}  // namespace cukit

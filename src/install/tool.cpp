@@ -1,0 +1,57 @@
+#include "install/tool.hpp"
+
+#include <array>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace cukit {
+namespace {
+
+struct ToolNames {
+  Tool tool;
+  std::string_view name;
+  std::string_view program;
+};
+
+constexpr std::array<ToolNames, 4> kToolNames = {{{Tool::Cuda, "cuda", "nvcc"},
+                                                  {Tool::Gcc, "gcc", "g++"},
+                                                  {Tool::Clang, "clang", "clang++"},
+                                                  {Tool::Icx, "icx", "icpx"}}};
+
+}  // namespace
+
+std::string_view tool_name(Tool tool) { return std::ranges::find(kToolNames, tool, &ToolNames::tool)->name; }
+
+std::optional<Tool> tool_named(std::string_view name) {
+  const std::string lower = lower_case(name);
+  for (const ToolNames& names : kToolNames) {
+    if (lower == names.name || lower == names.program) return names.tool;
+  }
+  return std::nullopt;
+}
+
+std::string ToolSpec::string() const {
+  return version.empty() ? std::string(tool_name(tool)) : formatted("{}@{}", tool_name(tool), version);
+}
+
+ToolSpec parse_tool_spec(std::string_view text) {
+  text = trim(text);
+  const std::size_t separator = text.find_first_of("@-=");
+  const std::optional<Tool> tool = tool_named(text.substr(0, separator));
+  if (!tool) {
+    throw Error(formatted("`{}` is not something that cukit installs", text),
+                "name cuda, gcc, clang or icx, as in `cuda@12.4`; libraries go after --with",
+                ExitCode::Usage);
+  }
+  if (separator == std::string_view::npos) return {.tool = *tool};
+  const std::optional<Version> version = Version::parse(text.substr(separator + 1));
+  if (!version) {
+    throw Error(formatted("`{}` has no valid version", text),
+                formatted("write numbers and dots after `{}@`, or leave the version out", tool_name(*tool)),
+                ExitCode::Usage);
+  }
+  return {*tool, *version};
+}
+
+}  // namespace cukit

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/version.hpp"
+
+namespace cukit {
+
+// What cukit can install.
+enum class Tool { Cuda, Gcc, Clang, Icx };
+
+std::string_view tool_name(Tool tool);
+// In any letter case; also takes the names of the programs: nvcc, g++, clang++, icpx.
+std::optional<Tool> tool_named(std::string_view name);
+
+// "cuda", "cuda@12", "gcc@13.3".
+struct ToolSpec {
+  Tool tool = Tool::Cuda;
+  Version version;  // empty for any
+
+  std::string string() const;
+};
+
+// Also takes an install's ID, "cuda-12.4.1". Throws a usage Error for anything else.
+ToolSpec parse_tool_spec(std::string_view text);
+
+}  // namespace cukit
