@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "detect/inventory.hpp"
+
+// What can be told of one cl.exe, icx.exe or icl.exe.
+namespace cukit {
+
+// The version in a banner of any language and code page: its first three dotted numbers.
+std::optional<Version> version_in_banner(std::string_view banner);
+
+// VC\Tools\MSVC\14.44.35207, for a cl.exe of Visual Studio 2017 or later.
+std::optional<Path> toolset_folder_of(const Path& compiler);
+
+// The script that sets up this very compiler, from where it lies.
+std::optional<EnvironmentScript> script_of_compiler(const Path& compiler);
+
+bool targets_32_bits(const Path& compiler);
+
+// Runs the compiler; throws an Error when it is none.
+HostCompiler identify_windows_compiler(const Path& compiler);
+
+}  // namespace cukit

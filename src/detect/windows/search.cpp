@@ -1,0 +1,141 @@
+#include "detect/windows/search.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "detect/windows/compiler.hpp"
+#include "detect/windows/visual_studio.hpp"
+#include "os/registry.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+namespace {
+
+Paths entries_under(std::string_view variable, const Path& relative) {
+  const std::optional<Path> folder = under_variable(variable, relative);
+  return folder ? entries_of(*folder) : Paths();
+}
+
+void keep_first_of_each(Paths& paths, bool (*exists)(const Path&)) {
+  std::set<std::string> seen;
+  std::erase_if(
+      paths, [&](const Path& path) { return !exists(path) || !seen.insert(comparable_path(path)).second; });
+}
+
+Paths oneapi_compilers() {
+  Paths releases = entries_under("ONEAPI_ROOT", "compiler");
+  append(releases, entries_under("ProgramFiles(x86)", "Intel/oneAPI/compiler"));
+  Paths compilers;
+  for (const Path& release : releases) {
+    if (!Version::parse(release.filename().string())) continue;  // "latest" is a link to one of the others
+    // oneAPI 2024 dropped the `windows` level, and the classic compiler.
+    for (const char* place : {"bin/icx.exe", "windows/bin/icx.exe", "windows/bin/intel64/icl.exe"}) {
+      compilers.push_back(under(release, place));
+    }
+  }
+  return compilers;
+}
+
+// Folders that may be a conda environment, a virtual environment or an installed Python.
+Paths windows_python_prefixes() {
+  Paths prefixes;
+  for (const char* variable : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
+    if (const std::optional<std::string> prefix = os::variable(variable)) prefixes.emplace_back(*prefix);
+  }
+  if (const std::optional<Path> python = find_on_path("python")) prefixes.push_back(python->parent_path());
+  for (const char* variable : {"USERPROFILE", "LOCALAPPDATA", "ProgramData"}) {
+    for (const Path base : {"miniforge3", "miniconda3", "anaconda3", "micromamba", ".conda"}) {
+      if (const std::optional<Path> prefix = under_variable(variable, base)) prefixes.push_back(*prefix);
+      append(prefixes, entries_under(variable, base / "envs"));
+    }
+  }
+  append(prefixes, entries_under("LOCALAPPDATA", "Programs/Python"));
+  append(prefixes, entries_under("APPDATA", "Python"));
+  return prefixes;
+}
+
+Paths windows_python_toolkits() {
+  Paths roots;
+  for (const Path& prefix : windows_python_prefixes()) {
+    roots.push_back(prefix / "Library");
+    append(roots, entries_of(under(prefix, "Lib/site-packages/nvidia")));
+    append(roots, entries_of(under(prefix, "site-packages/nvidia")));
+  }
+  std::erase_if(roots, [](const Path& root) { return !is_file(root / "bin" / "nvcc.exe"); });
+  return roots;
+}
+
+}  // namespace
+
+Search<HostCompiler> find_windows_hosts() {
+  Search<HostCompiler> search;
+  Paths compilers;
+  // An open developer prompt says what its user wants, and may be of a Visual Studio that nothing lists.
+  if (const std::optional<Path> in_prompt = find_on_path("cl.exe")) compilers.push_back(*in_prompt);
+  for (const VisualStudio& studio : find_visual_studios()) {
+    const Paths own = compilers_of_studio(studio.root);
+    append(compilers, own);
+    if (!own.empty()) continue;
+    const std::string remedy = studio.has_installer() ? "add it with: " + installer_command(studio)
+                                                      : "add Visual C++ with its set-up program";
+    search.rejected.push_back({studio.root, "this Visual Studio has no C++ workload; " + remedy});
+  }
+  append(compilers, oneapi_compilers());
+  for (const char* name : {"icx.exe", "icl.exe"}) {
+    if (const std::optional<Path> intel = find_on_path(name)) compilers.push_back(*intel);
+  }
+  keep_first_of_each(compilers, is_file);
+  for (const Path& compiler : compilers) {
+    try {
+      search.found.push_back(identify_windows_compiler(compiler.lexically_normal()));
+    } catch (const Error& error) {
+      search.rejected.push_back({compiler, error.what()});
+    }
+  }
+  return search;
+}
+
+HostCompiler windows_host_at(const Path& compiler) {
+  const Path named = fs::absolute(compiler).lexically_normal();
+  Paths candidates = {named, Path(named) += ".exe", named / "cl.exe", named / "icx.exe", named / "icl.exe"};
+  append(candidates, compilers_of_studio(named));
+  const auto found = std::ranges::find_if(candidates, is_file);
+  if (found == candidates.end()) {
+    throw Error(formatted("there is no compiler at {}", named),
+                "name a cl.exe, or a Visual Studio's folder; `cukit detect` lists them",
+                ExitCode::NoToolchain);
+  }
+  return identify_windows_compiler(*found);
+}
+
+Paths windows_toolkit_roots() {
+  Paths roots;
+  for (const auto& [name, value] : os::all_variables()) {
+    if (name == "CUDA_PATH" || name.starts_with("CUDA_PATH_V")) roots.emplace_back(value);
+  }
+  constexpr std::string_view kKey = R"(SOFTWARE\NVIDIA Corporation\GPU Computing Toolkit\CUDA)";
+  for (const std::string& release : os::registry_subkeys(kKey)) {
+    roots.emplace_back(os::registry_text(formatted(R"({}\{})", kKey, release), "InstallDir").value_or(""));
+  }
+  append(roots, entries_under("ProgramFiles", "NVIDIA GPU Computing Toolkit/CUDA"));
+  append(roots, windows_python_toolkits());
+  keep_first_of_each(roots, is_folder);
+  return roots;
+}
+
+std::vector<WindowsSdk> find_windows_sdks() {
+  std::optional<Path> root =
+      os::registry_text(R"(SOFTWARE\Microsoft\Windows Kits\Installed Roots)", "KitsRoot10");
+  if (!root) root = under_variable("ProgramFiles(x86)", "Windows Kits/10");
+  std::vector<WindowsSdk> sdks;
+  for (const Path& headers : root ? entries_of(*root / "Include") : Paths()) {
+    const std::optional<Version> version = Version::parse(headers.filename().string());
+    if (version && is_file(headers / "um" / "Windows.h")) sdks.push_back({*version, *root});
+  }
+  std::ranges::sort(sdks, std::greater(), &WindowsSdk::version);
+  return sdks;
+}
+
+}  // namespace cukit

@@ -1,0 +1,60 @@
+#include "detect/windows/toolset_limits.hpp"
+
+#include "base/facts.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "detect/windows/compiler.hpp"
+#include "detect/windows/visual_studio.hpp"
+
+namespace cukit {
+namespace {
+
+constexpr int kStudio2022 = 17;
+
+std::string command_that_adds(const TomlReader& toolset) {
+  const std::int64_t oldest_studio = toolset.integer("studio").value_or(0);
+  // The workload brings a Visual Studio's own toolset, whose side-by-side name may not exist there.
+  const auto component_for = [&](std::int64_t studio) {
+    const bool is_own = studio == oldest_studio && toolset.boolean("own").value_or(false);
+    return is_own ? std::string() : toolset.required_text("component");
+  };
+  for (const VisualStudio& studio : find_visual_studios()) {
+    if (studio.version.part(0) < oldest_studio) continue;
+    return installer_command(studio, component_for(studio.version.part(0)));
+  }
+  const std::string component = component_for(std::max<std::int64_t>(oldest_studio, kStudio2022));
+  return formatted(R"(winget install Microsoft.VisualStudio.{}BuildTools --override "--wait --passive )"
+                   R"(--add Microsoft.VisualStudio.Workload.VCTools{} --includeRecommended")",
+                   oldest_studio > kStudio2022 ? "" : "2022.",
+                   component.empty() ? "" : " --add " + component);
+}
+
+}  // namespace
+
+std::optional<Version> least_cuda_for(const HostCompiler& host) {
+  const std::optional<Path> toolset = toolset_folder_of(host.path);
+  if (host.family != HostFamily::Msvc || !toolset) return std::nullopt;
+  const std::string header = try_read_file(*toolset / "include" / "yvals_core.h").value_or("");
+  // The wording of the message has outlasted several forms of the condition around it.
+  constexpr std::string_view kMessage = "expected CUDA ";
+  const std::size_t found = header.find(kMessage);
+  if (found == std::string::npos) return std::nullopt;
+  const std::string_view rest = std::string_view(header).substr(found + kMessage.size());
+  return Version::parse(rest.substr(0, rest.find(' ')));
+}
+
+std::string toolset_advice(const Version& cuda, const Version& greatest_msvc) {
+  const toml::table facts = load_facts("visual_studio");
+  for (const TomlReader& toolset : TomlReader(facts).tables("toolsets")) {
+    const Version compiler = toolset.version("compiler").value_or(Version());
+    if (cuda < toolset.version("least_cuda").value_or(Version())) continue;
+    if (!greatest_msvc.empty() && compiler.first(greatest_msvc.size()) > greatest_msvc) continue;
+    return formatted("add the MSVC 14.{} toolset with: {}", compiler.part(1), command_that_adds(toolset));
+  }
+  return formatted(
+      "no Visual Studio that Microsoft still offers works with CUDA {}; run `cukit install cuda` for a newer "
+      "toolkit",
+      cuda.first(2));
+}
+
+}  // namespace cukit
