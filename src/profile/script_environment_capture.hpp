@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "detect/inventory.hpp"
+
+// Running a compiler's batch file to see what it does to the environment.
+namespace cukit {
+
+// Names are in upper case.
+struct ScriptEffect {
+  std::map<std::string, std::string> variables;
+  std::map<std::string, Strings> prepended;  // the folders that it adds to PATH, INCLUDE and their kin
+};
+
+// The script starts from a bare environment, so an open developer prompt does not colour the result.
+// Throws an Error, with what the script printed, when it fails or sets up another toolset than it was asked.
+ScriptEffect capture_script(const EnvironmentScript& script);
+
+}  // namespace cukit
