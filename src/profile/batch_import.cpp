@@ -1,0 +1,113 @@
+#include "profile/batch_import.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "detect/windows/compiler.hpp"
+#include "detect/windows/visual_studio.hpp"
+#include "os/files.hpp"
+#include "profile/batch_reader.hpp"
+
+namespace cukit {
+namespace {
+
+Path batch_path(const std::string& written) {
+  return Path(replace_all(written, "\\", "/")).lexically_normal().make_preferred();
+}
+
+// Where cmd.exe would find the name, when started in the batch file's folder.
+std::optional<Path> find_called(const BatchCall& call, const std::string& name, const char* extension,
+                                const Path& file) {
+  Strings folders = call.folders;
+  folders.emplace_back(".");
+  for (const std::string& folder : folders) {
+    const Path base = (file.parent_path() / batch_path(folder) / batch_path(name)).lexically_normal();
+    for (const Path& candidate : {Path(base) += extension, base}) {
+      if (is_file(candidate) && candidate.has_extension()) return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
+Path require_called(const BatchCall& call, const char* extension, const Path& file) {
+  if (std::optional<Path> found = find_called(call, call.name, extension, file)) return *std::move(found);
+  std::string looked_in;
+  for (const std::string& folder : call.folders) {
+    if (looked_in.size() < 200 && !batch_path(call.name).is_absolute()) looked_in += "\n  not in " + folder;
+  }
+  throw Error(formatted("{}:{}: {} is not on this machine{}", file, call.line, call.name, looked_in),
+              "correct the folders in that file, or run `cukit setup` to use what is here",
+              ExitCode::NoToolchain);
+}
+
+// The cl.exe that one of Visual Studio's scripts puts on PATH.
+std::optional<Path> compiler_set_up_by(const Path& script, const Strings& arguments) {
+  const std::string name = lower_case(script.stem().string());
+  const std::optional<Path> studio = studio_around(script);
+  if (!studio || !(name.starts_with("vcvars") || name == "vsvars32" || name == "vsdevcmd"))
+    return std::nullopt;
+  bool x64 = name.ends_with("64");
+  std::string toolset;
+  for (const std::string& word : split(lower_case(join(arguments, " ")), " ")) {
+    if (word.starts_with("-vcvars_ver=")) toolset = word.substr(word.find('=') + 1);
+    x64 = x64 || (word.ends_with("64") && !word.starts_with("-host_arch"));
+  }
+  for (const Path& compiler : compilers_of_studio(*studio, x64 ? Target::X64 : Target::X86)) {
+    if (toolset_folder_of(compiler).value_or(Path()).filename().string().starts_with(toolset))
+      return compiler;
+  }
+  throw Error(formatted("{} has no such compiler as `{} {}` asks for", *studio, name, join(arguments, " ")),
+              "correct that call, or run `cukit setup` to use what is here", ExitCode::NoToolchain);
+}
+
+// Removes the options that choose the host compiler, which a profile says in its own way.
+std::optional<std::string> take_host_options(Strings& flags) {
+  std::optional<std::string> host;
+  Strings kept;
+  for (std::size_t at = 0; at < flags.size(); ++at) {
+    const std::string name = flags[at].substr(0, flags[at].find('='));
+    const bool names_host = name == "-ccbin" || name == "--compiler-bindir";
+    if (names_host || name == "--cl-version" || name == "-cl-version") {
+      const bool separate = name == flags[at] && at + 1 < flags.size();
+      const std::string value = separate ? flags[++at] : flags[at].substr(flags[at].find('=') + 1);
+      if (names_host) host = value;
+    } else if (!name.ends_with("-use-local-env")) {
+      kept.push_back(flags[at]);
+    }
+  }
+  flags = std::move(kept);
+  return host;
+}
+
+}  // namespace
+
+ImportedBatch import_batch_file(const Path& file) {
+  constexpr std::int64_t kLargest = 1'000'000;
+  if (const auto stamp = os::stamp_of(file); stamp && stamp->size > kLargest) {
+    throw Error(formatted("{} is larger than {}", file, readable_size(kLargest)),
+                "check that it is the batch file you meant");
+  }
+  const Path whole = fs::absolute(file);
+  const BatchRecipe recipe = read_batch(read_file(file), whole);
+  ImportedBatch imported{.nvcc = require_called(recipe.nvcc, ".exe", whole),
+                         .flags = recipe.nvcc.arguments,
+                         .notes = recipe.notes};
+  for (const BatchCall& call : recipe.scripts) {
+    if (std::optional<Path> host = compiler_set_up_by(require_called(call, ".bat", whole), call.arguments)) {
+      imported.host = std::move(host);
+    } else {
+      imported.notes.push_back(
+          formatted("{}:{}: a profile has no place for `{}`", whole, call.line, call.name));
+    }
+  }
+  if (const std::optional<std::string> named = take_host_options(imported.flags)) {
+    BatchCall compiler = recipe.nvcc;
+    compiler.name = find_called(compiler, *named, ".exe", whole) ? *named : *named + "\\cl.exe";
+    imported.host = require_called(compiler, ".exe", whole);
+  }
+  if (!imported.host) imported.host = find_called(recipe.nvcc, "cl", ".exe", whole);
+  if (imported.host) imported.script = script_of_compiler(*imported.host);
+  return imported;
+}
+
+}  // namespace cukit
