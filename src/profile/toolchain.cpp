@@ -1,13 +1,13 @@
 #include "profile/toolchain.hpp"
 
 #include "base/text.hpp"
+#include "profile/script_environment.hpp"
 
 namespace cukit {
 
 Strings host_arguments(const Toolchain& toolchain) {
   Strings arguments = {"-ccbin", toolchain.host.path.string()};
-  // The script has run already; nvcc would otherwise run one of its own choosing for every compile.
-  if (toolchain.host.script) arguments.emplace_back("--use-local-env");
+  append(arguments, local_environment_arguments(toolchain.toolkit, toolchain.host));
   append(arguments, toolchain.flags);
   return arguments;
 }

@@ -1,0 +1,142 @@
+#include "profile/profile.hpp"
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "base/toml.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+namespace {
+
+constexpr std::int64_t kProfileFormat = 1;
+
+std::string seal_line(std::string_view body) {
+  return formatted("# Written by cukit ({}). Once you edit it, cukit leaves it as it is.\n",
+                   hash_of(body).substr(0, 12));
+}
+
+void check_profile_format(const TomlReader& reader) {
+  const std::int64_t format = reader.integer("format").value_or(kProfileFormat);
+  if (format > kProfileFormat) {
+    throw reader.error_at(
+        "format",
+        formatted("this profile has format {}, and this cukit reads format {}", format, kProfileFormat),
+        "upgrade cukit, or make another profile with `cukit config --name NAME`");
+  }
+  if (format < 1) throw reader.error_at("format", "`format` must be 1");
+}
+
+enum class BareName { InFolder, OnSearchPath };
+
+Path path_in_profile(const TomlReader& reader, std::string_view key, const Path& folder, BareName bare) {
+  const std::string written(trim(reader.required_text(key)));
+  if (written.empty()) throw reader.error_at(key, formatted("`{}` is empty", key));
+  // In double quotes, C:\tools\bin has become a tab and a backspace.
+  if (std::ranges::any_of(written, [](unsigned char letter) { return letter < ' '; })) {
+    throw reader.error_at(key, formatted("`{}` holds a control character", key),
+                          "put a path with backslashes in 'single' quotes");
+  }
+  if (const std::optional<Path> home = os::home_folder(); home && written.starts_with("~/")) {
+    return *home / written.substr(2);
+  }
+  Path path(written);
+  if (bare == BareName::OnSearchPath && !path.has_parent_path()) return path;
+  return path.has_root_directory() ? path : folder / path;
+}
+
+Strings architectures_in_profile(const TomlReader& reader) {
+  Strings architectures;
+  for (const std::string& written : reader.texts("architectures")) {
+    const std::optional<std::string> name = architecture_named(written);
+    if (!name) {
+      throw reader.error_at("architectures", formatted("`{}` is not a GPU architecture", written),
+                            R"(write a list such as ["sm_86", "compute_90"])");
+    }
+    if (!has(architectures, *name)) architectures.push_back(*name);
+  }
+  return architectures;
+}
+
+}  // namespace
+
+std::string_view engine_name(Engine engine) { return engine == Engine::Clang ? "clang" : "nvcc"; }
+
+std::optional<Engine> engine_named(std::string_view name) {
+  for (const Engine engine : {Engine::Nvcc, Engine::Clang}) {
+    if (engine_name(engine) == lower_case(trim(name))) return engine;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> architecture_named(std::string_view written) {
+  std::string number = lower_case(trim(written));
+  const std::string kind = number.starts_with("compute_") ? "compute_" : "sm_";
+  if (number.starts_with(kind)) number.erase(0, kind.size());
+  std::string variant;
+  if (number.ends_with('a') || number.ends_with('f')) {
+    variant = number.back();
+    number.pop_back();
+  }
+  if (number.size() > 2 && number[number.size() - 2] == '.') number.erase(number.size() - 2, 1);
+  const std::int64_t value = parse_integer(number).value_or(0);
+  if (value < 10 || value > 999) return std::nullopt;
+  return formatted("{}{}{}", kind, value, variant);
+}
+
+Profile parse_profile(std::string_view text, const Path& file) {
+  const toml::table table = parse_toml(text, file.string());
+  const TomlReader reader(table);
+  check_profile_format(reader);
+  reader.allow_only({"format", "cuda", "host", "host_script", "host_script_arguments", "engine", "clang",
+                     "architectures", "flags", "allow_unsupported", "automatic"});
+  const Path folder = file.parent_path();
+  const std::optional<Engine> engine = engine_named(reader.text("engine").value_or("nvcc"));
+  if (!engine) throw reader.error_at("engine", R"(`engine` must be "nvcc" or "clang")");
+
+  Profile profile;
+  profile.cuda = path_in_profile(reader, "cuda", folder, BareName::InFolder);
+  profile.host = path_in_profile(reader, "host", folder, BareName::OnSearchPath);
+  if (reader.has("host_script") || reader.has("host_script_arguments")) {
+    profile.host_script =
+        EnvironmentScript{path_in_profile(reader, "host_script", folder, BareName::InFolder),
+                          reader.texts("host_script_arguments")};
+  }
+  profile.engine = *engine;
+  if (reader.has("clang")) profile.clang = path_in_profile(reader, "clang", folder, BareName::OnSearchPath);
+  profile.architectures = architectures_in_profile(reader);
+  profile.flags = reader.texts("flags");
+  profile.allow_unsupported = reader.boolean("allow_unsupported").value_or(false);
+  profile.automatic = reader.boolean("automatic").value_or(false) && is_sealed(text);
+  return profile;
+}
+
+std::string profile_text(const Profile& profile) {
+  std::string body;
+  // One key at a time, because a table would sort them by name.
+  const auto add = [&body](std::string_view key, auto value) {
+    toml::table line;
+    line.insert(key, std::move(value));
+    body += formatted("{}\n", trim(toml_text(line)));
+  };
+  add("format", kProfileFormat);
+  add("cuda", profile.cuda.string());
+  add("host", profile.host.string());
+  if (profile.host_script) {
+    add("host_script", profile.host_script->file.string());
+    add("host_script_arguments", toml_array(profile.host_script->arguments));
+  }
+  add("engine", std::string(engine_name(profile.engine)));
+  if (profile.clang) add("clang", profile.clang->string());
+  if (!profile.architectures.empty()) add("architectures", toml_array(profile.architectures));
+  if (!profile.flags.empty()) add("flags", toml_array(profile.flags));
+  if (profile.allow_unsupported) add("allow_unsupported", true);
+  if (profile.automatic) add("automatic", true);
+  return seal_line(body) + body;
+}
+
+bool is_sealed(std::string_view text) {
+  const std::size_t end = text.find('\n');
+  return end != std::string_view::npos && text.starts_with(seal_line(text.substr(end + 1)));
+}
+
+}  // namespace cukit

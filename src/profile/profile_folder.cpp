@@ -1,0 +1,103 @@
+#include "profile/profile_folder.hpp"
+
+#include "base/files.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+
+namespace cukit {
+namespace {
+
+Path profiles_folder() { return settings_folder() / "profiles"; }
+
+Path in_use_file() { return profiles_folder() / "in-use"; }
+
+bool is_profile_name(std::string_view name) {
+  constexpr std::size_t kLongest = 100;
+  const auto is_allowed = [](unsigned char letter) {
+    return letter >= 0x80 || std::isalnum(letter) != 0 ||
+           contains("-_.+@", std::string(1, static_cast<char>(letter)));
+  };
+  return !name.empty() && name.size() <= kLongest && !name.starts_with('.') && !name.starts_with('-') &&
+         !name.ends_with(".toml") && std::ranges::all_of(name, is_allowed);
+}
+
+std::optional<Path> set_aside_if_edited(const Path& file) {
+  if (!is_file(file) || is_sealed(read_file(file))) return std::nullopt;
+  for (int number = 1;; ++number) {
+    Path kept = formatted("{}.{}.bak", file, number);
+    if (fs::exists(kept)) continue;
+    fs::copy_file(file, kept);
+    return kept;
+  }
+}
+
+}  // namespace
+
+Path profile_file(const std::string& name) {
+  if (!is_profile_name(name)) {
+    throw Error(formatted("`{}` cannot be a profile's name", name),
+                "use up to 100 letters, digits and -_.+@, as in cuda-12.4", ExitCode::Usage);
+  }
+  return profiles_folder() / (name + ".toml");
+}
+
+Strings profile_names() {
+  Strings names;
+  for (const Path& file : entries_of(profiles_folder())) {
+    const std::string name = file.stem().string();
+    if (file.extension() == ".toml" && is_profile_name(name)) names.push_back(name);
+  }
+  return names;
+}
+
+Error no_such_profile(const std::string& name, ExitCode code) {
+  const Strings names = profile_names();
+  const std::string others = names.empty() ? "" : formatted(", or use one of: {}", join(names, ", "));
+  return Error(formatted("there is no profile `{}`", name),
+               formatted("make it with `cukit config --name {}`{}", name, others), code);
+}
+
+Profile read_profile(const Path& file) {
+  constexpr std::int64_t kLargest = 1'000'000;
+  try {
+    if (const auto stamp = os::stamp_of(file); stamp && stamp->size > kLargest) {
+      throw Error(formatted("{} is larger than {}, which no profile is", file, readable_size(kLargest)),
+                  "check that it is the file you meant");
+    }
+    return parse_profile(read_file(file), file);
+  } catch (const Error& error) {
+    throw Error(error.what(), error.hint(), ExitCode::NoToolchain);
+  }
+}
+
+std::optional<Path> write_profile(const Path& file, const Profile& profile) {
+  std::optional<Path> kept = set_aside_if_edited(file);
+  write_file_atomically(file, profile_text(profile));
+  return kept;
+}
+
+std::optional<Path> remove_profile(const std::string& name) {
+  const Path file = profile_file(name);
+  if (!is_file(file)) throw no_such_profile(name, ExitCode::Failed);
+  std::optional<Path> kept = set_aside_if_edited(file);
+  if (name == name_in_use()) fs::remove(in_use_file());
+  fs::remove(file);
+  return kept;
+}
+
+std::string name_in_use() {
+  std::string name(trim(try_read_file(in_use_file()).value_or("")));
+  if (name.empty()) return "default";
+  if (is_profile_name(name)) return name;
+  throw Error(formatted("{} does not hold a profile's name", in_use_file()), "run `cukit profile use NAME`",
+              ExitCode::NoToolchain);
+}
+
+void use_profile(const std::string& name) {
+  if (!is_file(profile_file(name))) throw no_such_profile(name, ExitCode::Failed);
+  write_file_atomically(in_use_file(), name + "\n");
+}
+
+os::FileLock lock_profiles() { return os::FileLock::acquire(profiles_folder() / ".lock"); }
+
+}  // namespace cukit

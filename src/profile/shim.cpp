@@ -1,0 +1,85 @@
+#include "profile/shim.hpp"
+
+#include <array>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+namespace {
+
+// Debian and conda keep nvcc among unrelated programs, which must not move to the front of PATH.
+bool belongs_to_toolkit(const Toolkit& toolkit, const Path& program) {
+  constexpr std::array kTools = {
+      "bin2c",     "compute-sanitizer", "crt",      "cu++filt", "cuda-gdb", "cudafe++",
+      "cuobjdump", "fatbinary",         "nvdisasm", "nvlink",   "nvprune",  "ptxas"};
+  return (toolkit.layout != Layout::Debian && toolkit.layout != Layout::Conda) ||
+         has(kTools, program.filename().string());
+}
+
+void link_if_absent(const Path& link, const Path& target) {
+  if (!fs::exists(target) || fs::exists(fs::symlink_status(link))) return;
+  std::error_code problem;
+  fs::create_symlink(target, link, problem);
+  if (problem) {
+    throw Error(formatted("cannot make the link {}: {}", link, problem.message()),
+                "set CUKIT_HOME to a folder that you may write to, on a disk that allows links");
+  }
+}
+
+void link_toolkit(const Toolkit& toolkit, const Path& shim) {
+  link_if_absent(shim / "toolkit-nvcc", toolkit.nvcc);
+  if (!toolkit.include_folders.empty()) link_if_absent(shim / "include", toolkit.include_folders.front());
+  if (!toolkit.library_folders.empty()) {
+    for (const char* name : {"lib", "lib64"}) link_if_absent(shim / name, toolkit.library_folders.front());
+  }
+  for (const char* name : {"extras", "nvvm", "targets", "version.json", "version.txt"}) {
+    link_if_absent(shim / name, toolkit.root / name);
+  }
+  for (const Path& program : entries_of(toolkit.nvcc.parent_path())) {
+    if (belongs_to_toolkit(toolkit, program)) link_if_absent(shim / "bin" / program.filename(), program);
+  }
+}
+
+}  // namespace
+
+DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
+  const Path program = os::current_executable();
+  if (os::is_windows()) return {toolchain.toolkit.root, program.parent_path() / "cukit-nvcc.exe"};
+
+  Profile pinned = profile;
+  pinned.host = toolchain.host.path;
+  pinned.clang = toolchain.clang;
+  pinned.automatic = false;
+  const std::string text = profile_text(pinned);
+  const std::string key = KeyBuilder()
+                              .add(text)
+                              .add(program.string())
+                              .add(toolchain.toolkit.nvcc.string())
+                              .add(toolchain.toolkit.version.string())
+                              .add(toolchain.host.version.string())
+                              .key();
+  // Not in the cache: build folders and the run paths of programs come to name this folder.
+  const Path shims = store_folder().parent_path() / "shims";
+  const Path shim = shims / formatted("cuda-{}-{}", toolchain.toolkit.version.first(2), key.substr(0, 10));
+  const Path nvcc = shim / "bin" / "nvcc";
+  const Path copy = shim / "cukit-profile.toml";
+
+  const os::FileLock lock = os::FileLock::acquire(shims / ".lock");
+  if (!is_file(copy)) write_file_atomically(copy, text);
+  if (!os::is_executable(nvcc)) {
+    write_file_atomically(nvcc, formatted("#!/bin/sh\nCUKIT_PROFILE={} exec {} nvcc \"$@\"\n",
+                                          shell_quoted(copy.string()), shell_quoted(program.string())));
+    fs::permissions(nvcc, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    fs::perm_options::add);
+  }
+  link_toolkit(toolchain.toolkit, shim);
+  return {shim, nvcc};
+}
+
+}  // namespace cukit
