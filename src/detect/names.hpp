@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "detect/inventory.hpp"
 
@@ -23,6 +24,9 @@ std::string_view title_of(HostFamily family);
 std::string title_of(const Toolkit& toolkit);
 std::string title_of(const HostCompiler& host);
 
+// Why it was passed over, with its path.
+std::string sentence_of(const Rejected& candidate);
+
 // "gcc", "gcc@13", "msvc@19.44", "msvc@14.44" or "msvc@2022": compilers that need not be installed.
 struct HostSpec {
   HostFamily family = HostFamily::Gcc;
@@ -31,6 +35,9 @@ struct HostSpec {
   bool matches(const HostCompiler& host) const;
   std::string string() const;
 };
+
+// The first and last compiler version of Visual Studio 2008 to 2026.
+std::optional<std::pair<Version, Version>> msvc_versions_of_year(int year);
 
 std::optional<HostSpec> parse_host_spec(std::string_view text);
 // "12", "12.4" or "cuda@12.4".

@@ -1,0 +1,111 @@
+#include "detect/toolkit_layout.hpp"
+
+#include <array>
+
+#include "base/files.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+#include "os/system.hpp"
+
+namespace cukit {
+namespace {
+
+struct ComponentSign {
+  std::string_view name;
+  std::string_view header;
+};
+
+constexpr std::array<ComponentSign, 15> kComponentSigns = {{{"cudart", "cuda_runtime.h"},
+                                                            {"thrust", "thrust/version.h"},
+                                                            {"cub", "cub/cub.cuh"},
+                                                            {"cublas", "cublas_v2.h"},
+                                                            {"cufft", "cufft.h"},
+                                                            {"curand", "curand.h"},
+                                                            {"cusparse", "cusparse.h"},
+                                                            {"cusolver", "cusolverDn.h"},
+                                                            {"npp", "npp.h"},
+                                                            {"nvrtc", "nvrtc.h"},
+                                                            {"nvjitlink", "nvJitLink.h"},
+                                                            {"nvjpeg", "nvjpeg.h"},
+                                                            {"nvtx", "nvtx3/nvToolsExt.h"},
+                                                            {"cudnn", "cudnn.h"},
+                                                            {"nccl", "nccl.h"}}};
+
+Layout layout_of(const Path& root) {
+  if (root.filename() == "nvidia-cuda-toolkit") return Layout::Debian;
+  if (root.parent_path() == real_path(store_folder())) return Layout::Store;
+  if (root.parent_path().filename() == "nvidia" && root.filename().string().starts_with("cu") &&
+      !root.filename().string().starts_with("cuda-") && root.filename() != "cuda") {
+    return Layout::Pip;
+  }
+  if (root.parent_path().filename() == "cuda" && is_folder(root.parent_path().parent_path() / "compilers")) {
+    return Layout::HpcSdk;
+  }
+  const Path prefix = root.filename() == "Library" ? root.parent_path() : root;
+  return is_folder(prefix / "conda-meta") ? Layout::Conda : Layout::Standard;
+}
+
+// Where include/ and lib/ lie: under targets/ when the toolkit has that.
+Path target_folder(const Path& root) {
+  for (const std::string_view name : {os::platform().processor, std::string_view("sbsa")}) {
+    const Path target = root / "targets" / formatted("{}-linux", name);
+    if (is_folder(target / "include")) return target;
+    if (os::platform().processor != "aarch64") break;
+  }
+  return root;
+}
+
+void add_real_folder(Paths& folders, const Path& folder) {
+  if (!is_folder(folder)) return;
+  if (Path real = real_path(folder); !has(folders, real)) folders.push_back(std::move(real));
+}
+
+void add_folders_under(Toolkit& toolkit, const Path& target) {
+  add_real_folder(toolkit.include_folders, target / "include");
+  add_real_folder(toolkit.include_folders, target / "include" / "cccl");
+  for (const char* name : {"lib/x64", "lib64", "lib"})
+    add_real_folder(toolkit.library_folders, target / name);
+}
+
+}  // namespace
+
+std::optional<Version> parse_nvcc_version(std::string_view text) {
+  const std::size_t start = text.find("release ");
+  if (start == std::string_view::npos) return std::nullopt;
+  const Strings words = split(text.substr(start + 8, 64), ", \r\n");
+  std::optional<Version> release = words.empty() ? std::nullopt : Version::parse(words[0]);
+  if (!release || words.size() < 2) return release;
+  // Up to CUDA 5.0 the number after V is unrelated to the release.
+  const std::optional<Version> build = Version::parse(words[1].substr(1));
+  return build && build->matches(*release) ? build : release;
+}
+
+Toolkit toolkit_around(const Path& nvcc, const Version& version) {
+  Toolkit toolkit{.version = version, .root = nvcc.parent_path().parent_path(), .nvcc = nvcc};
+  toolkit.layout = layout_of(toolkit.root);
+  if (toolkit.layout == Layout::Debian) {
+    toolkit.root = toolkit.root.parent_path().parent_path();
+    add_real_folder(toolkit.include_folders, toolkit.root / "include");
+    add_real_folder(toolkit.library_folders,
+                    toolkit.root / "lib" / formatted("{}-linux-gnu", os::platform().processor));
+  } else {
+    add_folders_under(toolkit, target_folder(toolkit.root));
+  }
+  if (toolkit.layout == Layout::HpcSdk) {
+    const Path math = toolkit.root.parent_path().parent_path() / "math_libs" / toolkit.root.filename();
+    add_folders_under(toolkit, target_folder(math));
+  }
+  for (const ComponentSign& sign : kComponentSigns) {
+    if (find_header(toolkit, sign.header)) toolkit.components.emplace_back(sign.name);
+  }
+  return toolkit;
+}
+
+std::optional<Path> find_header(const Toolkit& toolkit, const Path& header) {
+  for (const Path& folder : toolkit.include_folders) {
+    if (is_file(folder / header)) return folder / header;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cukit

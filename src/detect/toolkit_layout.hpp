@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "detect/inventory.hpp"
+
+namespace cukit {
+
+// From what `nvcc --version` prints.
+std::optional<Version> parse_nvcc_version(std::string_view text);
+
+// The toolkit around a real nvcc, read from its folders alone.
+Toolkit toolkit_around(const Path& nvcc, const Version& version);
+
+// The first of the toolkit's include folders that holds the header, such as "crt/host_config.h".
+std::optional<Path> find_header(const Toolkit& toolkit, const Path& header);
+
+}  // namespace cukit
