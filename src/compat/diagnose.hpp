@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compat/log_text.hpp"
+
 namespace cukit {
 
 struct Finding {
@@ -14,7 +16,7 @@ struct Finding {
 };
 
 // The set-up faults behind a build's or a program's output (config/diagnoses.toml), root cause first.
-// An ordinary error in the user's code gives none.
-std::vector<Finding> diagnose(std::string_view log);
+// An ordinary error in the user's code gives none. `known` fills in what the log may not say, such as "cuda".
+std::vector<Finding> diagnose(std::string_view log, const Captures& known = {});
 
 }  // namespace cukit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "detect/inventory.hpp"
@@ -39,8 +40,14 @@ const std::vector<Release>& known_releases();
 // The release of a version such as 12.4.131; "12" alone means its newest. Nothing for one not in the table.
 std::optional<Release> release_of(const Version& cuda);
 
-// Whether the toolkit can make code that runs on that GPU. True of a toolkit that the table lacks.
+// Whether the toolkit can make code that runs on that GPU. A release that the table lacks is given
+// the benefit of the doubt.
 bool targets_gpu(const Version& cuda, int architecture);
+
+// The first and the last release known to target an architecture.
+std::optional<std::pair<Version, Version>> releases_targeting(int architecture);
+// The first release that writes this version of PTX, and so the least CUDA version of a driver that reads it.
+std::optional<Version> release_writing_ptx(const Version& ptx);
 
 enum class DriverFit {
   Full,

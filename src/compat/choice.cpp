@@ -1,0 +1,181 @@
+#include "compat/choice.hpp"
+
+#include <tuple>
+
+#include "base/text.hpp"
+#include "compat/suitability.hpp"
+#include "compat/support.hpp"
+#include "detect/names.hpp"
+
+namespace cukit {
+namespace {
+
+enum class Suitability { Suits, NativeCodeOnly, Unsuited };
+
+Suitability suitability_of(const Toolkit& toolkit, const Devices& devices) {
+  const DriverFit fit = devices.driver ? driver_fit(toolkit.version, *devices.driver) : DriverFit::Full;
+  if (fit == DriverFit::TooOld || gpu_shortfall(toolkit.version, devices)) return Suitability::Unsuited;
+  return fit == DriverFit::Full ? Suitability::Suits : Suitability::NativeCodeOnly;
+}
+
+Strings shortfalls_of(const Toolkit& toolkit, const Devices& devices) {
+  Strings shortfalls;
+  for (const auto& sentence :
+       {driver_shortfall(toolkit.version, devices), gpu_shortfall(toolkit.version, devices)}) {
+    if (sentence) shortfalls.push_back(*sentence);
+  }
+  return shortfalls;
+}
+
+struct Candidate {
+  const Toolkit* toolkit;
+  const HostCompiler* host;
+  // Lowest first: NVIDIA's support, fit with the machine, the toolkit's place in the search, the family,
+  // and the family's default compiler before its others.
+  std::tuple<bool, Suitability, std::size_t, HostFamily, bool> rank;
+};
+
+std::vector<Candidate> ranked_candidates(const Inventory& inventory, bool keep_unsuited) {
+  const std::vector<HostCompiler>& hosts = inventory.hosts.found;
+  std::vector<Candidate> candidates;
+  for (const Toolkit& toolkit : inventory.toolkits.found) {
+    const Suitability suitability = suitability_of(toolkit, inventory.devices);
+    if (suitability == Suitability::Unsuited && !keep_unsuited) continue;
+    const Release release = release_of(toolkit);
+    const std::size_t place = candidates.size();
+    for (const HostCompiler& host : hosts) {
+      const bool is_default = &*std::ranges::find(hosts, host.family, &HostCompiler::family) == &host;
+      candidates.push_back(
+          {&toolkit,
+           &host,
+           {support_of(release, host) != Support::Supported, suitability, place, host.family, !is_default}});
+    }
+  }
+  std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
+    return std::tie(left.rank, right.host->version, left.host) <
+           std::tie(right.rank, left.host->version, right.host);
+  });
+  return candidates;
+}
+
+void explain_choice(Choice& choice, const Inventory& inventory, const std::vector<JudgedPair>& failed) {
+  const auto& [toolkit, host, verdict] = *choice.chosen;
+  const Devices& devices = inventory.devices;
+  choice.warnings = shortfalls_of(toolkit, devices);
+  for (const Toolkit& other : inventory.toolkits.found) {
+    if (other.nvcc == toolkit.nvcc) break;
+    for (const std::string& shortfall : shortfalls_of(other, devices)) {
+      choice.explanation.push_back(formatted("passed over {}: {}", other.root, shortfall));
+    }
+  }
+  if (!devices.driver) {
+    choice.explanation.push_back(
+        formatted("{}: there is no driver here to limit the choice", title_of(toolkit)));
+  } else if (choice.warnings.empty()) {
+    choice.explanation.push_back(formatted(
+        "{} suits driver {} (up to CUDA {}){}", title_of(toolkit), devices.driver->version,
+        devices.driver->cuda_version,
+        devices.gpus.empty() ? ""
+                             : formatted(" and the {} (sm_{})", devices.gpus[0].name, devices.gpus[0].arch)));
+  }
+  const HostCompiler& usual = inventory.hosts.found.front();
+  if (const Release release = release_of(toolkit);
+      usual.path != host.path && support_of(release, usual) != Support::Supported) {
+    choice.explanation.push_back(
+        formatted("passed over {}: {}", usual.path, describe_support(release, usual)));
+  }
+  for (const JudgedPair& pair : failed) {
+    choice.explanation.push_back(formatted("passed over {} with {}: {}", title_of(pair.toolkit),
+                                           title_of(pair.host), pair.verdict.reason));
+  }
+  choice.explanation.push_back(formatted("{} is {} by NVIDIA with it; {}", title_of(host),
+                                         verdict.supported ? "supported" : "not supported", verdict.reason));
+  if (verdict.needs_consent()) {
+    choice.warnings.push_back(formatted("this pair is unsupported: it builds only with {}", kOverrideFlag));
+  }
+}
+
+std::string places_examined(const std::vector<Rejected>& rejected) {
+  Strings reasons;
+  for (const Rejected& candidate : rejected) reasons.push_back(sentence_of(candidate));
+  return reasons.empty() ? "" : formatted(" ({})", join(reasons, "; "));
+}
+
+// Also asks for a compiler when none here would serve the toolkit.
+void ask_for_toolkit(Choice& choice, const Inventory& inventory) {
+  choice.fix = toolkit_advice(inventory.devices);
+  const std::optional<std::string> spec = toolkit_to_install(inventory.devices);
+  if (!spec) return;
+  choice.to_install = {*spec};
+  choice.fix = "run `cukit setup`, or " + choice.fix.substr(choice.fix.find('`'));
+  // Which release a bare "cuda" gives depends on the source, so its compiler is chosen afterwards.
+  if (*spec == "cuda") return;
+  const Release release = *best_release_for(inventory.devices);
+  const auto serves = [&](const HostCompiler& host) {
+    return support_of(release, host) == Support::Supported;
+  };
+  if (std::ranges::any_of(inventory.hosts.found, serves)) return;
+  if (const auto compiler = compiler_to_install(release)) choice.to_install.push_back(*compiler);
+}
+
+void explain_lack(Choice& choice, const Inventory& inventory, const ChoiceOptions& options,
+                  const std::vector<JudgedPair>& failed) {
+  const std::vector<Toolkit>& toolkits = inventory.toolkits.found;
+  const auto suited = std::ranges::find_if(toolkits, [&](const Toolkit& toolkit) {
+    return options.toolkit_named || suitability_of(toolkit, inventory.devices) != Suitability::Unsuited;
+  });
+  if (toolkits.empty()) {
+    choice.problem = "no CUDA toolkit was found" + places_examined(inventory.toolkits.rejected);
+    ask_for_toolkit(choice, inventory);
+  } else if (suited == toolkits.end()) {
+    choice.problem =
+        "no toolkit here suits this machine: " + join(shortfalls_of(toolkits[0], inventory.devices), "; ");
+    ask_for_toolkit(choice, inventory);
+    choice.fix +=
+        formatted("; to build for another machine, `cukit config --cuda {}`", toolkits[0].version.first(2));
+  } else if (failed.empty()) {
+    const Release release = release_of(*suited);
+    choice.problem = "no host C++ compiler was found" + places_examined(inventory.hosts.rejected);
+    choice.fix = advice_for(release, {.version = release.max_gcc});
+    if (const auto compiler = compiler_to_install(release)) choice.to_install = {*compiler};
+  } else {
+    const auto& [toolkit, host, verdict] = failed.front();
+    choice.problem = formatted("{} with {} ({}) {}: {}", title_of(toolkit), title_of(host), host.path,
+                               verdict.usable() ? "is unsupported" : "does not work", verdict.reason);
+    choice.fix = verdict.fix;
+    if (verdict.outcome == Outcome::Unknown) return;
+    if (contains(verdict.fix, "cukit install cuda")) {
+      if (const auto spec = toolkit_to_install(inventory.devices)) choice.to_install = {*spec};
+    } else if (const auto compiler = compiler_to_install(release_of(toolkit))) {
+      choice.to_install = {*compiler};
+    }
+  }
+}
+
+}  // namespace
+
+Choice choose_pair(const Inventory& inventory, const ChoiceOptions& options, const Notify& notify) {
+  Choice choice;
+  std::vector<JudgedPair> failed;
+  for (const Candidate& candidate : ranked_candidates(inventory, options.toolkit_named)) {
+    JudgedPair pair{*candidate.toolkit, *candidate.host,
+                    judge_pair(*candidate.toolkit, *candidate.host, options.judge, notify)};
+    if (pair.verdict.usable() && !pair.verdict.needs_consent()) {
+      choice.chosen = std::move(pair);
+      break;
+    }
+    if (pair.verdict.usable() && !choice.forced) choice.forced = pair;
+    failed.push_back(std::move(pair));
+  }
+  if (!choice.chosen && options.allow_unsupported) choice.chosen = choice.forced;
+  if (!choice.chosen) {
+    explain_lack(choice, inventory, options, failed);
+    return choice;
+  }
+  choice.forced.reset();
+  std::erase_if(failed, [](const JudgedPair& pair) { return pair.verdict.usable(); });
+  explain_choice(choice, inventory, failed);
+  return choice;
+}
+
+}  // namespace cukit

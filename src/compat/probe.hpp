@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "compat/verdict.hpp"
+#include "detect/inventory.hpp"
+#include "os/process.hpp"
+
+namespace cukit {
+
+enum class ProbeEnding { Passed, Failed, CouldNotRun };
+
+struct ProbeResult {
+  ProbeEnding ending = ProbeEnding::CouldNotRun;
+  std::string log;
+  Path loaded_libstdcxx;  // what the probe loaded when it started, if it did and the platform says
+};
+
+// nvcc with this host compiler, apart from the user's NVCC_ variables and in English.
+os::Command nvcc_command(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments);
+
+// nvcc's flags for architectures such as "sm_90" and "compute_80".
+Strings architecture_flags(const Strings& architectures);
+
+// One attempt: builds config/probe.cu and starts it, or compiles the user's own source.
+ProbeResult run_probe(const Toolkit& toolkit, const HostCompiler& host, const JudgeOptions& options,
+                      const Strings& flags);
+
+// The line that best says why a compiler failed.
+std::string first_error_in(std::string_view log);
+
+}  // namespace cukit
