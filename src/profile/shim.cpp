@@ -68,7 +68,7 @@ DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
   const Path shims = store_folder().parent_path() / "shims";
   const Path shim = shims / formatted("cuda-{}-{}", toolchain.toolkit.version.first(2), key.substr(0, 10));
   const Path nvcc = shim / "bin" / "nvcc";
-  const Path copy = shim / "cukit-profile.toml";
+  const Path copy = shim / kShimProfile;
 
   const os::FileLock lock = os::FileLock::acquire(shims / ".lock");
   if (!is_file(copy)) write_file_atomically(copy, text);

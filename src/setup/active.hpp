@@ -4,6 +4,7 @@
 
 #include "base/console.hpp"
 #include "profile/toolchain.hpp"
+#include "setup/resolve.hpp"
 
 // The toolchain in force: CUKIT_PROFILE (which a --profile flag sets), else what a project's cukit.toml
 // asks for, else the user's default profile. Nothing here downloads or asks a question.
@@ -13,7 +14,10 @@ namespace cukit {
 // Throws an Error with ExitCode::NoToolchain when nothing works.
 Toolchain active_toolchain(const Notify& notify);
 
-// The same, but nothing when a profile would have to be made.
+// The same, with the profile behind it.
+ResolvedProfile active_profile(const Notify& notify);
+
+// Like active_toolchain(), but nothing when a profile would have to be made.
 std::optional<Toolchain> existing_toolchain(const Notify& notify);
 
 // Chooses the active profile's toolkit and host compiler afresh.

@@ -1,0 +1,97 @@
+#include "setup/resolve.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+#include "compat/judge.hpp"
+#include "detect/detect.hpp"
+#include "profile/script_environment.hpp"
+
+namespace cukit {
+namespace {
+
+Path program_in_profile(const Path& written) {
+  if (written.has_parent_path()) return written;
+  if (const std::optional<Path> found = find_on_path(written.string())) return *found;
+  throw Error(formatted("there is no {} on PATH", written));
+}
+
+Error unusable_profile(const ProfilePlace& place, std::string_view problem, std::string_view fix = {}) {
+  const bool by_name = place.file.stem() == place.name;
+  const std::string command = !by_name                  ? "cukit setup"
+                              : place.name == "default" ? "cukit config"
+                                                        : "cukit config --name " + place.name;
+  return Error(formatted("profile `{}` cannot be used: {}", place.name, problem),
+               formatted("{}{}correct {}, or run `{}` to choose again", fix, fix.empty() ? "" : "; or ",
+                         place.file, command),
+               ExitCode::NoToolchain);
+}
+
+// The versions that these paths last had are kept in the cache, so that the profile need not change.
+Path last_seen_file(const ProfilePlace& place, const Profile& profile) {
+  return cache_folder() / "profiles" /
+         KeyBuilder().add(place.file.string()).add(profile.cuda.string()).add(profile.host.string()).key();
+}
+
+void report_changed_tools(const ProfilePlace& place, const Profile& profile, const Toolchain& toolchain,
+                          const Notify& notify) {
+  const std::string now = formatted("nvcc {} with {}", toolchain.toolkit.version, title_of(toolchain.host));
+  const Path record = last_seen_file(place, profile);
+  const std::optional<std::string> before = try_read_file(record);
+  if (before == now) return;
+  try_write_file_atomically(record, now);
+  if (before)
+    notify(formatted("the tools of profile `{}` have changed from {} to {}", place.name, *before, now));
+}
+
+Strings proven_flags(const ProfilePlace& place, const Profile& profile, const Toolchain& toolchain,
+                     const Notify& notify) {
+  const Verdict verdict = judge_pair(toolchain.toolkit, toolchain.host, {}, notify);
+  // The probe ran without the user's own flags, which may be the very repair; then nvcc has the last word.
+  if (verdict.outcome == Outcome::Fails && profile.flags.empty()) {
+    throw unusable_profile(place, verdict.reason, verdict.fix);
+  }
+  const bool consented = profile.allow_unsupported || has(profile.flags, kOverrideFlag) ||
+                         has(profile.flags, formatted("-{}", kOverrideFlag));
+  if (verdict.usable() && verdict.needs_consent() && !consented) {
+    throw unusable_profile(place,
+                           formatted("NVIDIA does not support {}, and nvcc takes it only when forced",
+                                     pair_title(toolchain.toolkit, toolchain.host)),
+                           "to force it, add the line `allow_unsupported = true`");
+  }
+  Strings flags = verdict.usable() ? verdict.flags : Strings();
+  append(flags, profile.flags);
+  return flags;
+}
+
+}  // namespace
+
+HostCompiler host_of(const Profile& profile) {
+  HostCompiler host = host_at(program_in_profile(profile.host));
+  if (profile.host_script) host.script = profile.host_script;
+  return host;
+}
+
+std::string pair_title(const Toolkit& toolkit, const HostCompiler& host) {
+  return formatted("{} with {}", title_of(toolkit), title_of(host));
+}
+
+ResolvedProfile resolve_profile(const ProfilePlace& place, const Profile& profile, const Notify& notify) {
+  Toolchain toolchain{.profile_name = place.name, .engine = profile.engine};
+  toolchain.architectures = profile.architectures;
+  try {
+    toolchain.toolkit = toolkit_at(profile.cuda);
+    toolchain.host = host_of(profile);
+    if (profile.clang) toolchain.clang = host_at(program_in_profile(*profile.clang)).path;
+    toolchain.environment = script_environment(toolchain.host);
+  } catch (const Error& error) {
+    throw unusable_profile(place, error.what());
+  }
+  report_changed_tools(place, profile, toolchain, notify);
+  toolchain.flags = proven_flags(place, profile, toolchain, notify);
+  return {place.file, profile, std::move(toolchain)};
+}
+
+}  // namespace cukit

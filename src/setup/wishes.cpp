@@ -1,0 +1,140 @@
+#include "setup/wishes.hpp"
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "compat/releases.hpp"
+#include "detect/detect.hpp"
+#include "install/components.hpp"
+#include "setup/resolve.hpp"
+
+namespace cukit {
+namespace {
+
+bool has_component(const Toolkit& toolkit, const std::string& name) {
+  const Component& component = component_named(name);
+  if (has(toolkit.components, component.name)) return true;
+  if (component.headers.empty())
+    return find_program(component.name, {toolkit.nvcc.parent_path()}).has_value();
+  return std::ranges::any_of(toolkit.include_folders, [&](const Path& folder) {
+    return fs::exists(folder / component.headers.front());
+  });
+}
+
+std::optional<Version> newest_release_for(const Strings& architectures, const Version& request) {
+  std::optional<Version> newest;
+  for (const Release& release : known_releases()) {
+    const bool covers = std::ranges::all_of(architectures, [&](const std::string& architecture) {
+      return has(release.architectures, parse_architecture(architecture).value_or(0));
+    });
+    if (covers && release.cuda.matches(request.first(std::min<std::size_t>(request.size(), 2)))) {
+      newest = release.cuda;
+    }
+  }
+  return newest;
+}
+
+Choice lacking(std::string problem, const std::optional<std::string>& installable) {
+  Choice choice;
+  choice.problem = std::move(problem);
+  choice.fix = "see what is here with `cukit detect`";
+  if (installable) {
+    choice.to_install = {*installable};
+    choice.fix = formatted("run `cukit install {}`, or {}", *installable, choice.fix);
+  }
+  return choice;
+}
+
+Choice lacking_toolkit(const Wishes& wishes, const Strings& shortfalls) {
+  const std::optional<Version> version = parse_cuda_spec(wishes.cuda);
+  std::optional<std::string> installable;
+  if (wishes.cuda.empty() || version) {
+    const std::optional<Version> newest =
+        newest_release_for(wishes.architectures, version.value_or(Version()));
+    if (version && (newest || wishes.architectures.empty())) installable = formatted("cuda@{}", *version);
+    if (!version && newest) {
+      installable = *newest == known_releases().back().cuda ? "cuda" : formatted("cuda@{}", *newest);
+    }
+  }
+  Choice choice = lacking(
+      shortfalls.empty() ? formatted("CUDA {} is not installed", version ? version->string() : wishes.cuda)
+                         : join(shortfalls, "; "),
+      installable);
+  if (installable && !wishes.components.empty()) {
+    choice.fix = formatted("run `cukit install {} --with {}`", *installable, join(wishes.components, ","));
+  }
+  return choice;
+}
+
+Choice lacking_host(const Wishes& wishes) {
+  const std::optional<HostSpec> spec = parse_host_spec(wishes.host);
+  const bool installable = spec && spec->family != HostFamily::Msvc && spec->family != HostFamily::Icc;
+  return lacking(formatted("no host compiler here is {}", wishes.host),
+                 installable ? std::optional(spec->string()) : std::nullopt);
+}
+
+}  // namespace
+
+std::string toolkit_shortfall(const Toolkit& toolkit, const Wishes& wishes) {
+  const std::optional<Release> release = release_of(toolkit.version);
+  for (const std::string& architecture : wishes.architectures) {
+    if (release && !has(release->architectures, parse_architecture(architecture).value_or(0))) {
+      return formatted("{} cannot compile for {}", title_of(toolkit), architecture);
+    }
+  }
+  for (const std::string& component : wishes.components) {
+    if (!has_component(toolkit, component)) return formatted("{} has no {}", title_of(toolkit), component);
+  }
+  return "";
+}
+
+Choice choose_tools(const Wishes& wishes, const Notify& notify) {
+  Inventory inventory = select_inventory(wishes.cuda, wishes.host);
+  Strings shortfalls;
+  std::erase_if(inventory.toolkits.found, [&](const Toolkit& toolkit) {
+    const std::string shortfall = toolkit_shortfall(toolkit, wishes);
+    if (!shortfall.empty()) shortfalls.push_back(shortfall);
+    return !shortfall.empty();
+  });
+  if (inventory.toolkits.found.empty() && (!wishes.cuda.empty() || !shortfalls.empty())) {
+    return lacking_toolkit(wishes, shortfalls);
+  }
+  if (inventory.hosts.found.empty() && !wishes.host.empty()) return lacking_host(wishes);
+
+  Choice choice = choose_pair(
+      inventory, {.allow_unsupported = wishes.allow_unsupported, .toolkit_named = !wishes.cuda.empty()},
+      notify);
+  // Another tool is no help in place of one that was asked for by name.
+  std::erase_if(choice.to_install, [&](const std::string& spec) {
+    return !(parse_tool_spec(spec).tool == Tool::Cuda ? wishes.cuda : wishes.host).empty();
+  });
+  return choice;
+}
+
+Error no_pair_error(const Choice& choice) {
+  std::string hint = choice.fix;
+  if (choice.forced && !contains(hint, "--allow-unsupported")) {
+    hint += formatted("{}pass --allow-unsupported to `cukit config` or `cukit setup` to force {}",
+                      hint.empty() ? "" : "; or ", pair_title(choice.forced->toolkit, choice.forced->host));
+  }
+  return Error(choice.problem, hint, ExitCode::NoToolchain);
+}
+
+std::vector<InstallRequest> installs_for(const Wishes& wishes, const Choice& choice) {
+  std::vector<InstallRequest> requests;
+  for (const std::string& spec : choice.to_install) {
+    InstallRequest request{.spec = parse_tool_spec(spec)};
+    if (request.spec.tool == Tool::Cuda) request.components = wishes.components;
+    requests.push_back(std::move(request));
+  }
+  return requests;
+}
+
+Profile profile_with_pair(Profile earlier, const JudgedPair& pair) {
+  earlier.cuda = pair.toolkit.nvcc;
+  earlier.host = pair.host.path;
+  earlier.host_script = pair.host.script;
+  earlier.allow_unsupported = pair.verdict.needs_consent();
+  return earlier;
+}
+
+}  // namespace cukit
