@@ -1,0 +1,94 @@
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/profile_output.hpp"
+#include "detect/detect.hpp"
+#include "profile/profile_folder.hpp"
+#include "setup/project_wishes.hpp"
+#include "setup/target.hpp"
+
+namespace cukit::cli {
+namespace {
+
+Strings config_architectures(const Arguments& arguments) {
+  Strings names;
+  for (const std::string& written : split(join(arguments.list("--arch"), ","), ",; ")) {
+    if (lower_case(written) == "none") continue;
+    const std::optional<std::string> name = architecture_named(written);
+    if (!name) {
+      throw Error(formatted("`{}` is not a GPU architecture", written),
+                  "give a list such as sm_86,compute_90, or `none`", ExitCode::Usage);
+    }
+    if (!has(names, *name)) names.push_back(*name);
+  }
+  return names;
+}
+
+Path config_clang(const std::string& request) {
+  for (const HostCompiler& host : select_hosts(request)) {
+    if (host.family == HostFamily::Clang) return host.path;
+  }
+  throw Error(formatted("`{}` names no Clang on this machine", request),
+              "see `cukit detect`, or run `cukit install clang`", ExitCode::NoToolchain);
+}
+
+// A tool that the command does not name stays as it was, if it is still there and suits the other.
+Choice choose_for_config(const Wishes& wishes, const Profile& earlier, bool keeps_tools) {
+  Wishes kept = wishes;
+  if (kept.cuda.empty()) kept.cuda = earlier.cuda.string();
+  if (kept.host.empty()) kept.host = earlier.host.string();
+  if (keeps_tools && !earlier.cuda.empty() && grants(earlier, {})) {
+    // Consent was given for one pair, and does not pass to another.
+    kept.allow_unsupported |= earlier.allow_unsupported && wishes.cuda.empty() && wishes.host.empty();
+    Choice choice = choose_tools(kept, print_note);
+    if (choice.chosen) return choice;
+  }
+  return choose_tools(wishes, print_note);
+}
+
+int run_config(const Arguments& arguments) {
+  const Target target = named_target(arguments.value("--name").value_or("default"));
+  Profile profile = earlier_profile(target);
+  if (arguments.has("--arch")) profile.architectures = config_architectures(arguments);
+  if (const auto clang = arguments.value("--clang")) profile.clang = config_clang(*clang);
+  if (const auto engine = arguments.value("--engine")) profile.engine = *engine_named(*engine);
+
+  const Wishes wishes{.cuda = arguments.value("--cuda").value_or(""),
+                      .host = arguments.value("--host").value_or(""),
+                      .architectures = profile.architectures,
+                      .allow_unsupported = arguments.has("--allow-unsupported")};
+  const bool keeps_tools = arguments.options.size() > (arguments.has("--name") ? 1U : 0U);
+  Choice choice = choose_for_config(wishes, profile, keeps_tools);
+  if (!choice.chosen && consents_to_force(choice)) choice.chosen = choice.forced;
+  if (!choice.chosen) throw no_pair_error(choice);
+  print_choice(choice);
+
+  const bool was_named = keeps_tools && !profile.cuda.empty() && !profile.automatic;
+  profile = profile_with_pair(profile, *choice.chosen);
+  profile.automatic = wishes.cuda.empty() && wishes.host.empty() && !was_named;
+  print_profile(adopt_profile(target, profile, print_note));
+  print_how_to_use(target.place.name);
+  return 0;
+}
+
+Command describe_config() {
+  return {
+      .name = "config",
+      .topic = Topic::SetUp,
+      .summary = "Write or change a profile, from the tools that are here",
+      .example = "cukit config --name ampere --host gcc --arch sm_86",
+      .options = {{"--name", "NAME", "the profile to write; `default` unless named"},
+                  {"--cuda", "V|PATH", "the toolkit: a version such as 12.4, its folder or its nvcc"},
+                  {"--host", "SPEC|PATH", "the host compiler: gcc@13, clang, msvc@2022, or a program"},
+                  {"--engine", "ENGINE", "what `build` and `run` compile with", {"nvcc", "clang"}},
+                  {"--clang", "SPEC|PATH", "the compiler of the Clang engine"},
+                  {"--arch", "LIST", "GPU architectures for commands that name none, or `none`"},
+                  allow_unsupported_option()},
+      .run = run_config,
+  };
+}
+
+const Registration kConfigCommand(describe_config);
+
+}  // namespace
+}  // namespace cukit::cli

@@ -1,0 +1,42 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/profile_output.hpp"
+#include "os/system.hpp"
+#include "profile/shim.hpp"
+
+namespace cukit::cli {
+namespace {
+
+int run_exec(const Arguments& arguments) {
+  Strings words = arguments.operands;
+  if (words.empty() == arguments.trailing.empty()) {
+    throw Error("`cukit exec` needs one command, after `--`", "for example: cukit exec -- make -j",
+                ExitCode::Usage);
+  }
+  append(words, arguments.trailing);
+  const ResolvedProfile resolved = requested_profile(arguments);
+  Exports exports = exports_of(resolved.toolchain, make_shim(resolved.profile, resolved.toolchain));
+  exports.variables.merge(compiler_defaults(resolved.toolchain.host));
+  os::replace_process({.program = words.front(),
+                       .arguments = Strings(words.begin() + 1, words.end()),
+                       .environment = applied_exports(exports)});
+}
+
+Command describe_exec() {
+  return {
+      .name = "exec",
+      .topic = Topic::Compile,
+      .summary = "Run a command for which nvcc and CUDA_HOME are the profile's, through cukit",
+      .example = "cukit exec -- make -j",
+      .operands = {"PROGRAM", Count::Any},
+      .options = {profile_option()},
+      .trailing = "COMMAND...",
+      .run = run_exec,
+  };
+}
+
+const Registration kExecCommand(describe_exec);
+
+}  // namespace
+}  // namespace cukit::cli

@@ -1,0 +1,84 @@
+#include "cli/profile_output.hpp"
+
+#include "base/text.hpp"
+#include "detect/names.hpp"
+#include "os/system.hpp"
+#include "profile/profile_folder.hpp"
+#include "setup/active.hpp"
+
+namespace cukit::cli {
+
+Option profile_option() { return {"--profile", "NAME", "the profile to use, by name or as a file"}; }
+
+Option allow_unsupported_option() {
+  return {"--allow-unsupported", "",
+          "accept a compiler that works with the toolkit only when nvcc is forced"};
+}
+
+ResolvedProfile requested_profile(const Arguments& arguments) {
+  if (const auto name = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", name);
+  return active_profile(print_note);
+}
+
+bool consents_to_force(const Choice& choice) {
+  return choice.forced &&
+         confirm(formatted("NVIDIA does not support {}, but it passed the probe when forced. Use it?",
+                           pair_title(choice.forced->toolkit, choice.forced->host)),
+                 false);
+}
+
+void print_choice(const Choice& choice) {
+  for (const std::string& sentence : choice.explanation) print_note(sentence);
+  for (const std::string& warning : choice.warnings) {
+    print_note(formatted("{} {}", styled("warning:", Style::Warning, os::Stream::Err), warning));
+  }
+}
+
+void print_profile(const ResolvedProfile& resolved) {
+  const Toolchain& toolchain = resolved.toolchain;
+  std::vector<Strings> rows = {
+      {"toolkit", formatted("{} ({})", title_of(toolchain.toolkit), toolchain.toolkit.root)},
+      {"host", formatted("{} ({})", title_of(toolchain.host), toolchain.host.path)},
+      {"engine", std::string(engine_name(toolchain.engine))},
+  };
+  if (toolchain.clang) rows.push_back({"clang", toolchain.clang->string()});
+  if (!toolchain.architectures.empty())
+    rows.push_back({"architectures", join(toolchain.architectures, ", ")});
+  if (!toolchain.flags.empty()) rows.push_back({"flags", join(toolchain.flags, " ")});
+  if (has(toolchain.flags, kOverrideFlag)) {
+    rows.push_back({"support", styled("unsupported by NVIDIA; forced with your consent", Style::Warning)});
+  }
+  rows.push_back({"file", resolved.file.string()});
+  print_line(styled("Profile " + toolchain.profile_name, Style::Bold));
+  print_line(aligned_table(rows, "  "));
+}
+
+void print_how_to_use(const std::string& name) {
+  if (name != os::variable("CUKIT_PROFILE").value_or(name_in_use())) {
+    print_note(formatted("To compile with it, run `cukit profile use {0}` or set CUKIT_PROFILE={0}.", name));
+  }
+}
+
+Json profile_json(const ResolvedProfile& resolved) {
+  const Toolchain& toolchain = resolved.toolchain;
+  return {
+      {"name", toolchain.profile_name},
+      {"file", resolved.file.string()},
+      {"toolkit",
+       {{"version", toolchain.toolkit.version.string()},
+        {"root", toolchain.toolkit.root.string()},
+        {"nvcc", toolchain.toolkit.nvcc.string()},
+        {"layout", name_of(toolchain.toolkit.layout)}}},
+      {"host",
+       {{"family", name_of(toolchain.host.family)},
+        {"version", toolchain.host.version.string()},
+        {"path", toolchain.host.path.string()}}},
+      {"engine", engine_name(toolchain.engine)},
+      {"clang", toolchain.clang ? Json(toolchain.clang->string()) : Json()},
+      {"architectures", toolchain.architectures},
+      {"flags", toolchain.flags},
+      {"forced", has(toolchain.flags, kOverrideFlag)},
+  };
+}
+
+}  // namespace cukit::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "cli/json_output.hpp"
+#include "compat/choice.hpp"
+#include "setup/resolve.hpp"
+
+// What the commands about profiles share.
+namespace cukit::cli {
+
+Option profile_option();
+Option allow_unsupported_option();
+
+// The profile of --profile, else the active one.
+ResolvedProfile requested_profile(const Arguments& arguments);
+
+// Asks whether to force the choice's unsupported pair; without a terminal the answer is no.
+bool consents_to_force(const Choice& choice);
+
+void print_choice(const Choice& choice);
+void print_profile(const ResolvedProfile& resolved);
+// Says how to switch to a profile that was just written, unless it is the one in use.
+void print_how_to_use(const std::string& name);
+Json profile_json(const ResolvedProfile& resolved);
+
+}  // namespace cukit::cli
