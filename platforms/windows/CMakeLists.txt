@@ -1,0 +1,17 @@
+cukit_add_module(platform ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(cukit_settings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS)
+target_link_libraries(cukit_platform PUBLIC advapi32 bcrypt)
+
+# A target of its own, because the resource compiler takes none of the C++ options.
+enable_language(RC)
+add_library(cukit_manifest OBJECT cukit.rc)
+target_include_directories(cukit_manifest PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(cukit.rc PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/cukit.manifest)
+set_property(GLOBAL APPEND PROPERTY CUKIT_MODULES cukit_manifest)
+
+# One file with no DLLs beside it, and as much stack as on Linux.
+if(MSVC)
+  target_link_options(cukit_settings INTERFACE /MANIFEST:NO /STACK:8388608)
+else()
+  target_link_options(cukit_settings INTERFACE -static LINKER:--stack,8388608)
+endif()

@@ -1,0 +1,53 @@
+#include "os/system.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.hpp"
+#include "base/windows_words.hpp"
+#include "win32.hpp"
+
+namespace cukit::os {
+
+const Platform& platform() {
+  static constexpr Platform kPlatform{Family::Windows, "x86_64", ".exe", ";"};
+  return kPlatform;
+}
+
+std::optional<Version> glibc_version() { return std::nullopt; }
+
+// The C runtime's argv has been through a code page, and MinGW's has had its wildcards expanded.
+Strings program_arguments(int /*argc*/, char** /*argv*/) {
+  Strings words = windows_words(narrow(GetCommandLineW()));
+  if (words.empty()) words.push_back(current_executable().string());
+  return words;
+}
+
+Path current_executable() { return module_file(nullptr); }
+
+std::optional<Path> home_folder() { return variable("USERPROFILE"); }
+
+Path user_folder(UserFolder kind) {
+  std::optional<Path> local = variable("LOCALAPPDATA");
+  if (const std::optional<Path> home = home_folder(); !local && home) local = *home / "AppData" / "Local";
+  if (!local) throw Error("this user has no home folder", "set CUKIT_HOME to a folder that cukit may write to");
+  return kind == UserFolder::Cache ? *local / "cukit" / "cache" : *local / "cukit";
+}
+
+unsigned usable_processors() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR present = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present);
+  // A mask covers one group of at most 64 processors.
+  const unsigned count = allowed == present ? GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)
+                                            : static_cast<unsigned>(std::popcount(allowed));
+  return std::max(count, 1U);
+}
+
+std::uint64_t available_memory() {
+  MEMORYSTATUSEX memory{.dwLength = sizeof memory};
+  GlobalMemoryStatusEx(&memory);
+  return std::min(memory.ullAvailPhys, memory.ullAvailPageFile);
+}
+
+}  // namespace cukit::os
