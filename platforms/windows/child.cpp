@@ -39,8 +39,9 @@ struct Image {
 
 void require_length(const std::wstring& line, std::size_t longest, const Path& program) {
   if (line.size() <= longest) return;
-  throw Error(formatted("the command for {} has {} characters, and Windows allows {}", program, line.size(), longest),
-              "put the options in a file; nvcc takes one with --options-file");
+  throw Error(
+      formatted("the command for {} has {} characters, and Windows allows {}", program, line.size(), longest),
+      "put the options in a file; nvcc takes one with --options-file");
 }
 
 Image image_of(const Command& command) {
@@ -53,7 +54,8 @@ Image image_of(const Command& command) {
     }
   }
   const auto search_path = image.variables.find(L"PATH");
-  const Path file = locate_program(command.program, search_path == image.variables.end() ? L"" : search_path->second);
+  const Path file =
+      locate_program(command.program, search_path == image.variables.end() ? L"" : search_path->second);
   const bool is_batch = has(std::array{".bat", ".cmd"}, lower_case(file.extension().string()));
   Strings words = {formatted(R"("{}")", file)};
   for (const std::string& argument : command.arguments) {

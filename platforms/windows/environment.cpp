@@ -38,8 +38,8 @@ std::map<std::string, std::string> all_variables() {
   for (const auto& [name, value] : own_environment()) {
     if (name.starts_with(L'=')) continue;
     std::wstring upper = name;
-    LCMapStringEx(LOCALE_NAME_INVARIANT, LCMAP_UPPERCASE, name.data(), static_cast<int>(name.size()), upper.data(),
-                  static_cast<int>(upper.size()), nullptr, nullptr, 0);
+    LCMapStringEx(LOCALE_NAME_INVARIANT, LCMAP_UPPERCASE, name.data(), static_cast<int>(name.size()),
+                  upper.data(), static_cast<int>(upper.size()), nullptr, nullptr, 0);
     variables.emplace(narrow(upper), narrow(value));
   }
   return variables;

@@ -19,10 +19,11 @@ class OutputPipe {
  public:
   OutputPipe() : buffer_(kSize) {
     const std::wstring name = widen(R"(\\.\pipe\cukit-)" + random_name());
-    ours_ = Handle(CreateNamedPipeW(name.c_str(),
-                                    PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
-                                    PIPE_REJECT_REMOTE_CLIENTS, 1, 0, kSize, 0, nullptr));
-    theirs_ = Handle(CreateFileW(name.c_str(), GENERIC_WRITE | FILE_READ_ATTRIBUTES, 0, nullptr, OPEN_EXISTING, 0, nullptr));
+    ours_ = Handle(CreateNamedPipeW(
+        name.c_str(), PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
+        PIPE_REJECT_REMOTE_CLIENTS, 1, 0, kSize, 0, nullptr));
+    theirs_ = Handle(CreateFileW(name.c_str(), GENERIC_WRITE | FILE_READ_ATTRIBUTES, 0, nullptr,
+                                 OPEN_EXISTING, 0, nullptr));
     if (!ours_.is_open() || !theirs_.is_open()) throw Error("cannot make a pipe: " + system_reason());
     request_.hEvent = ready_.get();
     start_reading();
@@ -54,7 +55,8 @@ class OutputPipe {
   static constexpr DWORD kSize = 65536;
 
   void start_reading() {
-    reading_ = ReadFile(ours_.get(), buffer_.data(), kSize, nullptr, &request_) || GetLastError() == ERROR_IO_PENDING;
+    reading_ = ReadFile(ours_.get(), buffer_.data(), kSize, nullptr, &request_) ||
+               GetLastError() == ERROR_IO_PENDING;
   }
 
   // The bytes that the last request still brought.
@@ -96,8 +98,8 @@ bool is_crash(int exit_code) { return (static_cast<DWORD>(exit_code) >> 28U) == 
 
 Completed capture(const Command& command, const CaptureOptions& options) {
   throw_if_interrupted();
-  const Handle no_input(
-      CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0, nullptr));
+  const Handle no_input(CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                                    OPEN_EXISTING, 0, nullptr));
   OutputPipe out;
   OutputPipe err;
   Child child(command, {no_input.get(), out.child_end(), err.child_end()});
@@ -108,8 +110,9 @@ Completed capture(const Command& command, const CaptureOptions& options) {
   if (options.timeout) deadline = Clock::now() + *options.timeout;
 
   Completed result;
-  while (wait_for_any({child.handle(), stop_event.get(), interrupt_event(), out.ready_event(), err.ready_event()},
-                      milliseconds_until(deadline)) != WAIT_OBJECT_0) {
+  while (wait_for_any(
+             {child.handle(), stop_event.get(), interrupt_event(), out.ready_event(), err.ready_event()},
+             milliseconds_until(deadline)) != WAIT_OBJECT_0) {
     out.take_arrived();
     err.take_arrived();
     const bool expired = milliseconds_until(deadline) == 0;

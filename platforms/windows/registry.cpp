@@ -28,8 +28,8 @@ std::optional<std::string> registry_text(std::string_view key, std::string_view 
   for (const RegistryKey& opened : in_both_views(key)) {
     std::array<wchar_t, 4096> text{};
     DWORD size = sizeof text;
-    if (RegGetValueW(opened.get(), nullptr, widen(name).c_str(), RRF_RT_REG_SZ, nullptr, text.data(), &size) ==
-        ERROR_SUCCESS) {
+    if (RegGetValueW(opened.get(), nullptr, widen(name).c_str(), RRF_RT_REG_SZ, nullptr, text.data(),
+                     &size) == ERROR_SUCCESS) {
       return narrow(text.data());
     }
   }
@@ -41,7 +41,8 @@ Strings registry_subkeys(std::string_view key) {
   for (const RegistryKey& opened : in_both_views(key)) {
     std::array<wchar_t, 256> name{};
     for (DWORD index = 0;
-         RegEnumKeyW(opened.get(), index, name.data(), static_cast<DWORD>(name.size())) == ERROR_SUCCESS; ++index) {
+         RegEnumKeyW(opened.get(), index, name.data(), static_cast<DWORD>(name.size())) == ERROR_SUCCESS;
+         ++index) {
       if (!has(names, narrow(name.data()))) names.push_back(narrow(name.data()));
     }
   }

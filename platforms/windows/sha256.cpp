@@ -12,7 +12,8 @@ namespace cukit::os {
 namespace {
 
 void require_hashing(NTSTATUS status) {
-  if (status < 0) throw Error(formatted("Windows cannot compute SHA-256 (status {:#x})", static_cast<ULONG>(status)));
+  if (status < 0)
+    throw Error(formatted("Windows cannot compute SHA-256 (status {:#x})", static_cast<ULONG>(status)));
 }
 
 BCRYPT_ALG_HANDLE sha256_provider() {
@@ -33,7 +34,8 @@ Sha256::~Sha256() { BCryptDestroyHash(state_); }
 void Sha256::add(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto size = static_cast<ULONG>(std::min<std::size_t>(bytes.size(), MAXLONG));
-    require_hashing(BCryptHashData(state_, reinterpret_cast<UCHAR*>(const_cast<char*>(bytes.data())), size, 0));
+    require_hashing(
+        BCryptHashData(state_, reinterpret_cast<UCHAR*>(const_cast<char*>(bytes.data())), size, 0));
     bytes.remove_prefix(size);
   }
 }

@@ -30,7 +30,8 @@ std::optional<Path> home_folder() { return variable("USERPROFILE"); }
 Path user_folder(UserFolder kind) {
   std::optional<Path> local = variable("LOCALAPPDATA");
   if (const std::optional<Path> home = home_folder(); !local && home) local = *home / "AppData" / "Local";
-  if (!local) throw Error("this user has no home folder", "set CUKIT_HOME to a folder that cukit may write to");
+  if (!local)
+    throw Error("this user has no home folder", "set CUKIT_HOME to a folder that cukit may write to");
   return kind == UserFolder::Cache ? *local / "cukit" / "cache" : *local / "cukit";
 }
 

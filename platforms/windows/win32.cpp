@@ -17,7 +17,8 @@ std::wstring widen(std::string_view text) {
 std::string narrow(std::wstring_view text) {
   const int size = static_cast<int>(text.size());
   std::string bytes(text.size() * 3, '\0');
-  bytes.resize(WideCharToMultiByte(CP_UTF8, 0, std::data(text), size, bytes.data(), size * 3, nullptr, nullptr));
+  bytes.resize(
+      WideCharToMultiByte(CP_UTF8, 0, std::data(text), size, bytes.data(), size * 3, nullptr, nullptr));
   return bytes;
 }
 
@@ -31,8 +32,8 @@ std::wstring unlimited_path(const Path& path) {
 
 std::string system_reason(DWORD number) {
   std::array<wchar_t, 512> text{};
-  const DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, number,
-                                      0, text.data(), static_cast<DWORD>(text.size()), nullptr);
+  const DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
+                                      number, 0, text.data(), static_cast<DWORD>(text.size()), nullptr);
   if (length == 0) return formatted("Windows error {}", number);
   const std::string reason = narrow({text.data(), length});
   return reason.substr(0, reason.find_last_not_of(". \r\n") + 1);

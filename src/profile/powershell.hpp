@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "profile/exports.hpp"
+
+namespace cukit {
+
+// One statement a line, for `| Invoke-Expression` or a .ps1 file. It is pure ASCII, because PowerShell
+// decodes a program's output in the console's code page.
+std::string powershell_script(const Exports& exports);
+
+}  // namespace cukit
