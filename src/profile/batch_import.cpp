@@ -6,6 +6,7 @@
 #include "detect/windows/compiler.hpp"
 #include "detect/windows/visual_studio.hpp"
 #include "os/files.hpp"
+#include "os/system.hpp"
 #include "profile/batch_reader.hpp"
 
 namespace cukit {
@@ -92,6 +93,13 @@ ImportedBatch import_batch_file(const Path& file) {
   ImportedBatch imported{.nvcc = require_called(recipe.nvcc, ".exe", whole),
                          .flags = recipe.nvcc.arguments,
                          .notes = recipe.notes};
+  // cmd.exe passes over such a folder in silence, and may then find another toolkit than the file meant.
+  for (const std::string& folder : recipe.nvcc.folders) {
+    if (!contains(os::variable("PATH").value_or(""), folder) &&
+        !is_folder(whole.parent_path() / batch_path(folder))) {
+      imported.notes.push_back(formatted("{} names {}, which is not on this machine", whole, folder));
+    }
+  }
   for (const BatchCall& call : recipe.scripts) {
     if (std::optional<Path> host = compiler_set_up_by(require_called(call, ".bat", whole), call.arguments)) {
       imported.host = std::move(host);

@@ -1,0 +1,166 @@
+#include "profile/batch.hpp"
+
+#include <random>
+
+#include "base/text.hpp"
+#include "profile/batch_import.hpp"
+#include "profile/batch_reader.hpp"
+#include "profile/powershell.hpp"
+#include "profile/script_environment.hpp"
+#include "support/sandbox.hpp"
+
+namespace cukit::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class BatchTest : public ::testing::Test {
+ protected:
+  BatchTest() {
+    sandbox.write("VS/VC/Auxiliary/Build/vcvars64.bat", "");
+    sandbox.write("VS/VC/Auxiliary/Build/Microsoft.VCToolsVersion.default.txt", "14.44.35207");
+  }
+
+  Path add(const std::string& relative) const { return sandbox.write(relative, "").make_preferred(); }
+  ImportedBatch import_text(std::string_view text) const {
+    return import_batch_file(sandbox.write("nvccbat.bat", text));
+  }
+  std::string import_error(std::string_view text) const {
+    return error_from([&] { import_text(text); }).what();
+  }
+  Toolchain toolchain() const {
+    return {.toolkit = {.version = {12, 4}, .nvcc = nvcc},
+            .host = {.family = HostFamily::Msvc,
+                     .version = {19, 39},
+                     .path = older,
+                     .script = EnvironmentScript{vcvarsall, {"x64", "-vcvars_ver=14.39.33519"}}}};
+  }
+
+  Sandbox sandbox;
+  Path nvcc = add("CUDA (x86) & 100% 核/bin/nvcc.exe");
+  Path vcvarsall = add("VS/VC/Auxiliary/Build/vcvarsall.bat");
+  Path newest = add("VS/VC/Tools/MSVC/14.44.35207/bin/Hostx64/x64/cl.exe");
+  Path older = add("VS/VC/Tools/MSVC/14.39.33519/bin/Hostx64/x64/cl.exe");
+  std::string path_line = "set \"PATH=%~dp0CUDA (x86) & 100%% 核\\bin\\;%PATH%\"\r\n";
+};
+
+TEST_F(BatchTest, ImportFindsTheToolsOnTheFilesOwnPath) {
+  const Path compiler = add("VS 9.0/VC/bin/cl.exe");
+  const Path vcvars = add("VS 9.0/VC/bin/vcvars32.bat");
+  const ImportedBatch imported = import_text("echo off\r\nset PATH=%~dp0VS 9.0\\VC\\bin\\;%PATH%\r\n" +
+                                             path_line + "call vcvars32.bat\r\nnvcc %1 %2 %3\r\n");
+  EXPECT_EQ(imported.nvcc, nvcc);
+  EXPECT_EQ(imported.host, compiler);
+  EXPECT_EQ(imported.script->file, vcvars);
+  EXPECT_THAT(imported.flags, IsEmpty());
+  EXPECT_THAT(imported.notes, IsEmpty());
+}
+
+TEST_F(BatchTest, ImportHonoursTheToolsetThatVcvarsIsAskedFor) {
+  const std::string call = R"(call "%~dp0VS\VC\Auxiliary\Build\vcvars64.bat")";
+  EXPECT_EQ(import_text(path_line + call + " >nul 2>&1\nnvcc %*").host, newest);
+  EXPECT_EQ(import_text(path_line + call + " -vcvars_ver=14.39 && nvcc %*").host, older);
+  EXPECT_THAT(import_error(path_line + call + " -vcvars_ver=14.2\nnvcc %*"), HasSubstr("no such compiler"));
+}
+
+TEST_F(BatchTest, ImportKeepsFlagsAndTakesTheHostFromCcbin) {
+  const ImportedBatch imported = import_text(
+      "\xEF\xBB\xBF@ECHO OFF\n\nREM caf\xE9\nSET Flags=-O3 \"-DNAME=a b\"\n" + path_line +
+      "nvcc.exe %FLAGS% ^\n  --use-local-env -ccbin \"" + older.parent_path().string() + "\" %*\n");
+  EXPECT_EQ(imported.host, older);
+  EXPECT_THAT(imported.flags, ElementsAre("-O3", "-DNAME=a b"));
+}
+
+TEST_F(BatchTest, ImportSaysWhatItLeavesOut) {
+  EXPECT_THAT(
+      import_text(path_line + "set INCLUDE=C:\\mine\ndel *.obj\nnvcc %*").notes,
+      ElementsAre(HasSubstr(":2: a profile has no place for `set INCLUDE`"), HasSubstr("`del *.obj`")));
+}
+
+TEST_F(BatchTest, ImportSaysWhenTheToolkitItFoundMayNotBeTheOneMeant) {
+  EXPECT_THAT(import_text(path_line + "set PATH=C:\\CUDA\\v3.2\\bin;%PATH%\nnvcc %*").notes,
+              ElementsAre(HasSubstr("v3.2\\bin, which is not on this machine")));
+}
+
+TEST_F(BatchTest, ImportNamesTheLineAndFolderOfAMissingToolkit) {
+  EXPECT_THAT(import_error("set PATH=C:\\CUDA\\v3.2\\bin\nnvcc %*"),
+              AllOf(HasSubstr(":2: nvcc is not on this machine"), HasSubstr("C:\\CUDA\\v3.2\\bin")));
+}
+
+TEST_F(BatchTest, ImportDoesNotGuessAtConditions) {
+  EXPECT_THAT(import_error("if exist D:\\ set PATH=D:\\cuda\nnvcc %*"),
+              HasSubstr(":1: cukit cannot follow `if`"));
+}
+
+TEST_F(BatchTest, ImportNamesAnotherEncodingAsTheCause) {
+  EXPECT_THAT(import_error("set PATH=C:\\\xBA\xCB\nnvcc %*"), HasSubstr(":1: the line is not UTF-8"));
+}
+
+TEST_F(BatchTest, VariableThatKeepsDoublingIsRefusedAtOnce) {
+  std::string text = "set A=aa\n";
+  for (int line = 0; line < 60; ++line) text += "set A=%A%%A%\n";
+  EXPECT_THAT(import_error(text), HasSubstr("longer than cmd.exe allows"));
+}
+
+TEST_F(BatchTest, WrittenFileImportsAsTheSameToolchain) {
+  Toolchain written = toolchain();
+  written.flags = {"-DQUOTED=\"a & b\"", "-I", "C:\\100% of it\\", "-DCARET=^!"};
+  const ImportedBatch imported = import_text(batch_script(written));
+  EXPECT_EQ(imported.nvcc, nvcc);
+  EXPECT_EQ(imported.host, older);
+  EXPECT_EQ(imported.flags, written.flags);
+  EXPECT_THAT(imported.notes, IsEmpty());
+}
+
+TEST_F(BatchTest, DamagedFileIsReadOrRefusedWithAnError) {
+  std::mt19937 random(9);  // NOLINT(*-random-generator-seed): repeatable on purpose
+  const std::string whole = batch_script(toolchain());
+  for (int round = 0; round < 500; ++round) {
+    std::string text = whole;
+    for (int cut = 0; cut < 3; ++cut) {
+      text.replace(random() % text.size(), random() % 9, 1, "%^\"&>~\n@ "[random() % 9]);
+    }
+    try {
+      EXPECT_THAT(read_batch(text, "nvccbat.bat").nvcc.name, HasSubstr("nvcc")) << text;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("nvccbat.bat")) << text;
+    }
+  }
+}
+
+TEST_F(BatchTest, NamesThatCouldEndACommandAreRefused) {
+  for (const char* folder : {"a\" & calc & \"", "a\r\ncalc",
+                             "a\x1A"
+                             "calc"}) {
+    Toolchain written = toolchain();
+    written.toolkit.nvcc = Path(folder) / "nvcc.exe";
+    EXPECT_THAT(error_from([&] { batch_script(written); }).what(), HasSubstr("a batch file cannot take"));
+    EXPECT_THAT(error_from([&] { cmd_script({.prepended = {{"PATH", {folder}}}}); }).what(),
+                HasSubstr("a batch file cannot take"));
+  }
+}
+
+TEST_F(BatchTest, ScriptArgumentCannotAddACommand) {
+  Toolchain written = toolchain();
+  written.host.script->arguments = {"x64&calc"};
+  EXPECT_THAT(error_from([&] { batch_script(written); }).what(), HasSubstr("x64&calc"));
+  EXPECT_THAT(error_from([&] { script_environment(written.host); }).what(), HasSubstr("x64&calc"));
+}
+
+TEST(LocalEnvironment, OldToolkitIsToldTheStudiosYearAndA32BitTarget) {
+  const HostCompiler host{.family = HostFamily::Msvc, .version = {15, 0}, .path = "VS/VC/bin/cl.exe"};
+  EXPECT_THAT(local_environment_arguments({.version = {3, 2}}, host),
+              ElementsAre("--use-local-env", "--cl-version", "2008", "--machine", "32"));
+  EXPECT_THAT(local_environment_arguments({.version = {3, 2}}, {.family = HostFamily::Gcc}), IsEmpty());
+}
+
+TEST(PowerShell, TextStaysTextAndAscii) {
+  EXPECT_EQ(powershell_script({.variables = {{"A", "it's $x\u2019"}, {"B(x86)", std::nullopt}}}),
+            "${env:A} = 'it''s $x' + [char]0x2019 + ''\n${env:B(x86)} = $null");
+}
+
+}  // namespace
+}  // namespace cukit::test

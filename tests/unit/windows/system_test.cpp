@@ -1,0 +1,76 @@
+#include "os/system.hpp"
+
+#include <windows.h>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/jobserver.hpp"
+#include "os/library.hpp"
+#include "os/registry.hpp"
+#include "support/sandbox.hpp"
+
+namespace cukit::test {
+namespace {
+
+using ::testing::Contains;
+
+TEST(WindowsSystem, ManifestMakesNarrowTextUtf8) { EXPECT_EQ(GetACP(), UINT{CP_UTF8}); }
+
+TEST(WindowsSystem, VariablesAreListedInUpperCase) {
+  Sandbox sandbox;
+  sandbox.set_variable("Cukit_Mixed", "值");
+  EXPECT_EQ(os::all_variables().at("CUKIT_MIXED"), "值");
+}
+
+TEST(WindowsSystem, StateLivesUnderLocalAppData) {
+  Sandbox sandbox;
+  sandbox.set_variable("LOCALAPPDATA", R"(C:\Users\李\AppData\Local)");
+  EXPECT_EQ(os::user_folder(os::UserFolder::Cache), R"(C:\Users\李\AppData\Local\cukit\cache)");
+}
+
+TEST(WindowsSystem, RegistryIsRead) {
+  EXPECT_THAT(os::registry_subkeys(R"(SOFTWARE\Microsoft)"), Contains("Windows"));
+  EXPECT_TRUE(
+      is_folder(*os::registry_text(R"(SOFTWARE\Microsoft\Windows\CurrentVersion)", "ProgramFilesDir")));
+  EXPECT_EQ(os::registry_text(R"(SOFTWARE\No Such Maker)", "InstallDir"), std::nullopt);
+}
+
+TEST(WindowsSystem, LibraryOfTheSystemIsLoadedByName) {
+  const std::optional<os::SharedLibrary> library = os::SharedLibrary::load("kernel32.dll");
+  EXPECT_EQ(library->function<DWORD()>("GetCurrentProcessId")(), GetCurrentProcessId());
+  EXPECT_EQ(lower_case(library->file().filename().string()), "kernel32.dll");
+  EXPECT_FALSE(os::SharedLibrary::load("no-such-driver.dll"));
+}
+
+TEST(WindowsSystem, JobserverTokensComeFromTheNamedSemaphore) {
+  const std::string name = "cukit_test_" + random_name();
+  HANDLE semaphore = CreateSemaphoreA(nullptr, 1, 1, name.c_str());
+  const std::unique_ptr<os::Jobserver> server = os::Jobserver::connect(name);
+  const std::optional<char> token = server->try_take();
+  EXPECT_FALSE(server->try_take());
+  server->give_back(token.value());
+  EXPECT_TRUE(server->try_take());
+  EXPECT_EQ(os::Jobserver::connect(name + "-absent"), nullptr);
+  CloseHandle(semaphore);
+}
+
+TEST(WindowsFiles, ReplacedFileOfTheSameSizeHasAnotherStamp) {
+  const Sandbox sandbox;
+  const std::optional<os::FileStamp> before = os::stamp_of(sandbox.write("核.cu", "one"));
+  EXPECT_EQ(before->size, 3);
+  EXPECT_NE(before, os::stamp_of(sandbox.write("核.cu", "two")));
+  EXPECT_TRUE(os::stamp_of(sandbox.root())->is_folder);
+}
+
+TEST(WindowsFiles, PathOfMoreThan260LettersHasAStampAndALock) {
+  const Sandbox sandbox;
+  const Path file = sandbox.root() / std::string(120, 'a') / std::string(120, 'b') / std::string(60, 'c');
+  ASSERT_FALSE(os::make_private_folder(file.parent_path().parent_path()));
+  ASSERT_FALSE(os::make_private_folder(file.parent_path()));
+  const os::FileLock lock = os::FileLock::acquire(file);
+  EXPECT_FALSE(os::FileLock::try_acquire(file));
+  EXPECT_TRUE(os::stamp_of(file));
+}
+
+}  // namespace
+}  // namespace cukit::test
