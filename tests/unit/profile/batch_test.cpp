@@ -81,7 +81,7 @@ TEST_F(BatchTest, ImportSaysWhatItLeavesOut) {
 }
 
 TEST_F(BatchTest, ImportSaysWhenTheToolkitItFoundMayNotBeTheOneMeant) {
-  EXPECT_THAT(import_text(path_line + "set PATH=C:\\CUDA\\v3.2\\bin;%PATH%\nnvcc %*").notes,
+  EXPECT_THAT(import_text(path_line + "set \"PATH=C:\\CUDA\\v3.2\\bin;%PATH%\"\nnvcc %*").notes,
               ElementsAre(HasSubstr("v3.2\\bin, which is not on this machine")));
 }
 
