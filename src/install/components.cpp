@@ -13,7 +13,7 @@ std::vector<Component> load_components() {
   std::vector<Component> components;
   for (const TomlReader& row : TomlReader(facts).tables("component")) {
     row.allow_only({"name", "summary", "aliases", "headers", "libraries", "needs", "conda", "wheels",
-                    "redist", "redist_product"});
+                    "redist", "in_compiler_until", "redist_product"});
     components.push_back({.name = row.required_text("name"),
                           .summary = row.text("summary").value_or(""),
                           .aliases = row.texts("aliases"),
@@ -23,6 +23,7 @@ std::vector<Component> load_components() {
                           .conda_packages = row.texts("conda"),
                           .wheels = row.texts("wheels"),
                           .redist_archives = row.texts("redist"),
+                          .in_compiler_until = row.version("in_compiler_until"),
                           .redist_product = row.text("redist_product")});
   }
   return components;
@@ -65,6 +66,15 @@ Strings with_needed_components(const Strings& names) {
     if (found.insert(component.name).second) append(waiting, component.needs);
   }
   return {found.begin(), found.end()};
+}
+
+std::vector<Component> separate_components(const Strings& names, const Version& cuda) {
+  std::vector<Component> components;
+  for (const std::string& name : names) {
+    const Component& component = component_named(name);
+    if (cuda >= component.in_compiler_until.value_or(Version())) components.push_back(component);
+  }
+  return components;
 }
 
 }  // namespace cukit

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/types.hpp"
+#include "base/version.hpp"
 
 namespace cukit {
 
@@ -20,6 +21,7 @@ struct Component {
   Strings conda_packages;
   Strings wheels;
   Strings redist_archives;
+  std::optional<Version> in_compiler_until;   // earlier releases install it with nvcc
   std::optional<std::string> redist_product;  // for what NVIDIA releases apart from the toolkit
 };
 
@@ -33,5 +35,8 @@ const Component& component_named(std::string_view name);
 
 // The proper names of these components and of all that they need, sorted.
 Strings with_needed_components(const Strings& names);
+
+// Those of the named components that a release has as packages of their own.
+std::vector<Component> separate_components(const Strings& names, const Version& cuda);
 
 }  // namespace cukit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -9,13 +10,12 @@
 #include "base/console.hpp"
 #include "base/types.hpp"
 #include "base/version.hpp"
+#include "install/plan.hpp"
 #include "install/tool.hpp"
 
 // Installing is two steps: a request becomes a plan, which names every file by its hash; then the plan is
 // carried out. Commands use both through cli/installing.hpp.
 namespace cukit {
-
-enum class SourceKind { CondaForge, Pypi, Nvidia };
 
 // What the user named on the command line.
 struct SourceChoice {
@@ -29,45 +29,53 @@ struct InstallRequest {
   // Narrows the versions that the spec covers, as to those that the driver can run. Unset allows all.
   std::function<bool(const Version&)> suits;
   SourceChoice from;
-  std::string platform;  // "linux-x86_64", "linux-aarch64" or "windows-x86_64"; empty for this machine's
+  std::string platform;   // "linux-x86_64", "linux-aarch64" or "windows-x86_64"; empty for this machine's
+  bool portable = false;  // the plan will serve other machines too
 };
 
-// One archive.
-struct Package {
-  std::string name;
-  std::string version;
-  std::string path;  // relative to the source's address
-  std::string sha256;
-  std::uint64_t size = 0;  // 0 when the index does not say
-  std::string licence;
-
-  bool operator==(const Package&) const = default;
-};
-
-struct InstallPlan {
-  Tool tool = Tool::Cuda;
-  Version version;
-  SourceKind source = SourceKind::CondaForge;
-  std::string platform;
-  Strings components;
-  std::vector<Package> packages;
-
-  // Its folder in the store: "cuda-12.4.1".
-  std::string id() const;
-};
+bool plan_meets(const InstallPlan& plan, const InstallRequest& request);
 
 struct Installed {
   InstallPlan plan;
   Path folder;
+
+  std::string id() const { return folder.filename().string(); }
 };
 
-// Oldest first within each tool.
-std::vector<Installed> list_installed();
+// Oldest first within each tool. An install whose receipt cannot be read is left out.
+std::vector<Installed> list_installed(const Notify& on_unreadable = {});
 // The newest install that already meets the request. It touches no network.
 std::optional<Installed> find_installed(const InstallRequest& request);
 
 // Asks the sources in turn, and says why one was passed over. When the version is installed and only
 // components are missing, the plan extends that install.
 InstallPlan plan_install(const InstallRequest& request, const Notify& notify);
+
+// What each source offers of a tool, oldest first. A source that does not answer is reported and left out.
+struct Offer {
+  Tool tool;
+  SourceKind source;
+  std::vector<Version> versions;
+};
+std::vector<Offer> list_available(const SourceChoice& from, const std::string& platform,
+                                  const Notify& notify);
+
+// Updated from several threads while files arrive.
+struct Progress {
+  std::atomic<std::uint64_t> bytes = 0;
+  std::atomic<std::uint64_t> resumed_bytes = 0;  // the part of them that an earlier run had fetched
+  std::atomic<std::size_t> packages = 0;
+};
+
+// The plan's packages that the store does not have yet.
+std::vector<Package> packages_to_fetch(const InstallPlan& plan);
+
+// The install appears whole or not at all. What was downloaded before a failure serves the next attempt.
+Installed carry_out(const InstallPlan& plan, const std::optional<std::string>& mirror, Progress& progress,
+                    const Notify& notify);
+
+// Adds the plan's files and an index of them to a folder, which then serves as a mirror.
+void download_to_mirror(const InstallPlan& plan, const std::optional<std::string>& mirror, const Path& folder,
+                        Progress& progress);
 
 }  // namespace cukit

@@ -23,6 +23,10 @@ constexpr std::array<ToolNames, 4> kToolNames = {{{Tool::Cuda, "cuda", "nvcc"},
 
 std::string_view tool_name(Tool tool) { return std::ranges::find(kToolNames, tool, &ToolNames::tool)->name; }
 
+std::string_view tool_program(Tool tool) {
+  return std::ranges::find(kToolNames, tool, &ToolNames::tool)->program;
+}
+
 std::optional<Tool> tool_named(std::string_view name) {
   const std::string lower = lower_case(name);
   for (const ToolNames& names : kToolNames) {

@@ -12,6 +12,8 @@ namespace cukit {
 enum class Tool { Cuda, Gcc, Clang, Icx };
 
 std::string_view tool_name(Tool tool);
+// Its C++ compiler, in bin/: "nvcc", "g++".
+std::string_view tool_program(Tool tool);
 // In any letter case; also takes the names of the programs: nvcc, g++, clang++, icpx.
 std::optional<Tool> tool_named(std::string_view name);
 

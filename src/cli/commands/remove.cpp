@@ -1,0 +1,52 @@
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "install/store.hpp"
+#include "profile/profile_folder.hpp"
+
+namespace cukit::cli {
+namespace {
+
+bool profile_uses(const std::string& name, const Path& folder) {
+  try {
+    const Profile profile = read_profile(profile_file(name));
+    return std::ranges::any_of(
+        Paths{profile.cuda, profile.host, profile.clang.value_or("")}, [&](const Path& tool) {
+          return (real_path(tool) / "").string().starts_with((real_path(folder) / "").string());
+        });
+  } catch (const Error&) {
+    return false;  // a profile that cannot be read uses nothing
+  }
+}
+
+int run_remove(const Arguments& arguments) {
+  // All names are checked before anything goes.
+  std::vector<Installed> installs;
+  for (const std::string& name : arguments.operands) installs.push_back(installed_named(name));
+  for (const Installed& installed : installs) {
+    for (const std::string& name : profile_names()) {
+      if (!profile_uses(name, installed.folder)) continue;
+      print_note(formatted("{} the profile `{}` uses {}; run `cukit config --name {}` to choose again",
+                           styled("warning:", Style::Warning, os::Stream::Err), name, installed.id(), name));
+    }
+    remove_installed(installed, print_note);
+    print_note("Removed " + installed.id());
+  }
+  return 0;
+}
+
+Command describe_remove() {
+  return {
+      .name = "remove",
+      .topic = Topic::Install,
+      .summary = "Remove toolkits and compilers that cukit has installed",
+      .example = "cukit remove cuda-12.4.1",
+      .operands = {"ID", Count::AtLeastOne, "As `cukit list` shows it"},
+      .run = run_remove,
+  };
+}
+
+const Registration kRemoveCommand(describe_remove);
+
+}  // namespace
+}  // namespace cukit::cli

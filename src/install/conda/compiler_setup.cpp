@@ -1,0 +1,100 @@
+#include "install/conda/compiler_setup.hpp"
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "install/archive/tree.hpp"
+
+namespace cukit {
+namespace {
+
+// The sysroot stays in front: its C library headers are older than the system's, which nvcc may not know.
+Strings system_include_flags(const InstallPlatform& platform) {
+  return {"-idirafter /usr/local/include", "-idirafter /usr/include/" + platform.multiarch,
+          "-idirafter /usr/include"};
+}
+
+Strings system_linker_flags(const InstallPlatform& platform) {
+  // The system's libraries may use newer C and C++ libraries than those linked against. They get them at run
+  // time.
+  Strings flags = {"--allow-shlib-undefined"};
+  for (const std::string& folder : Strings{"/usr/local/lib64", "/usr/local/lib",
+                                           "/usr/lib/" + platform.multiarch, "/usr/lib64", "/usr/lib"}) {
+    flags.push_back("-L" + folder);
+  }
+  return flags;
+}
+
+void add_plain_names(const Path& tree, const std::string& triple) {
+  for (const Path& program : entries_of(tree / "bin")) {
+    const std::string name = program.filename().string();
+    if (name.starts_with(triple + "-") && !name.ends_with(".cfg")) {
+      offer_link(tree, {"bin/" + name.substr(triple.size() + 1), name});
+    }
+  }
+}
+
+// libstdc++ uses this header of glibc 2.32 wherever it finds one, and would now find the system's.
+void hide_newer_glibc(const Path& sysroot) {
+  const Path header = sysroot / "usr/include/sys/single_threaded.h";
+  if (!is_folder(sysroot) || is_file(header)) return;
+  write_file_atomically(
+      header,
+      "/* Written by cukit: this C library does not say whether a process has one thread. */\n"
+      "#pragma once\nenum { __libc_single_threaded = 0 };\n");
+}
+
+std::string escaped_for_specs(const std::string& path) {
+  std::string escaped;
+  for (const char letter : path) {
+    if (contains(" \t%\\|{};:#", std::string_view(&letter, 1))) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+void extend_gcc_specs(const InstallPlatform& platform, const Path& tree, const Path& prefix) {
+  for (const Path& folder : entries_of(tree / "lib/gcc" / platform.triple)) {
+    const std::optional<std::string> specs = try_read_file(folder / "specs");
+    if (!specs) continue;
+    write_file_atomically(
+        folder / "specs",
+        formatted("{}\n\n*cpp:\n+ %{{!nostdinc:{}}}\n\n*link_libgcc:\n+ {}\n\n",
+                  trim(replace_all(*specs, prefix.string(), escaped_for_specs(prefix.string()))),
+                  join(system_include_flags(platform), " "), join(system_linker_flags(platform), " ")));
+  }
+}
+
+void append_to_settings(const Path& file, const Strings& lines) {
+  write_file_atomically(file, formatted("{}\n{}\n", try_read_file(file).value_or(""), join(lines, "\n")));
+}
+
+void extend_clang_settings(const Version& version, const InstallPlatform& platform, const Path& tree) {
+  Strings lines = system_include_flags(platform);
+  // "$" keeps a flag for when Clang links. Without it, which is before Clang 20, the flag would force a link.
+  if (version.part(0) >= 20) lines.push_back("$-Wl," + join(system_linker_flags(platform), ","));
+  for (const char* const driver : {"clang", "clang++"}) {
+    append_to_settings(tree / "bin" / formatted("{}-{}.cfg", platform.triple, driver), lines);
+  }
+}
+
+void extend_icx_settings(const InstallPlatform& platform, const Path& tree, const Path& prefix) {
+  const std::string root = replace_all(replace_all(prefix.string(), "\\", "\\\\"), "\"", "\\\"");
+  Strings lines = {formatted("--gcc-toolchain=\"{}\"", root),
+                   formatted("--sysroot=\"{}/{}/sysroot\"", root, platform.triple),
+                   "--target=" + platform.triple};
+  append(lines, system_include_flags(platform));
+  for (const char* const driver : {"icx.cfg", "icpx.cfg"}) append_to_settings(tree / "bin" / driver, lines);
+}
+
+}  // namespace
+
+void set_up_conda_compiler(const InstallPlan& plan, const InstallPlatform& platform, const Path& tree,
+                           const Path& prefix) {
+  add_plain_names(tree, platform.triple);
+  hide_newer_glibc(tree / platform.triple / "sysroot");
+  if (plan.tool == Tool::Gcc) extend_gcc_specs(platform, tree, prefix);
+  if (plan.tool == Tool::Clang) extend_clang_settings(plan.version, platform, tree);
+  if (plan.tool == Tool::Icx) extend_icx_settings(platform, tree, prefix);
+}
+
+}  // namespace cukit

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "install/conda/match.hpp"
+#include "install/plan.hpp"
+#include "install/transfer/bytes.hpp"
+
+namespace cukit {
+
+// Calls `visit` with each package's file name and the JSON text of its record. It checks only as much of
+// the syntax as it takes to find them, and holds one record at a time: the whole is hundreds of megabytes.
+void scan_repodata(const ByteSource& json, const std::string& origin,
+                   const std::function<void(std::string_view file, std::string_view record)>& visit);
+
+// "libgcc" of "libgcc-15.2.0-h767d61c_7.conda".
+std::string_view conda_name_of_file(std::string_view file);
+
+struct CondaRecord {
+  Package package;
+  std::string build;
+  std::int64_t build_number = 0;
+  std::int64_t timestamp = 0;
+  bool discouraged = false;  // it tracks a feature, which is how a channel marks a variant as second choice
+  std::vector<MatchSpec> depends;
+  std::vector<MatchSpec> constrains;
+};
+
+// Nothing for a record that is malformed or has no hash. `path` is "SUBDIR/FILE".
+std::optional<CondaRecord> parse_conda_record(const std::string& path, std::string_view json);
+
+// Puts first what conda would choose.
+void sort_best_first(std::vector<CondaRecord>& records);
+
+}  // namespace cukit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "install/source.hpp"
+
+namespace cukit {
+
+// A conda-forge channel.
+std::unique_ptr<Source> conda_source(const std::string& address, const InstallPlatform& platform);
+
+}  // namespace cukit

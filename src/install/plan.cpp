@@ -1,0 +1,135 @@
+#include "install/plan.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "install/platform.hpp"
+
+namespace cukit {
+namespace {
+
+constexpr std::array<std::string_view, 3> kSourceNames = {"conda-forge", "pypi", "nvidia"};
+constexpr int kPlanFormat = 1;
+
+bool is_plain_word(std::string_view word) {
+  return !word.empty() && !word.starts_with('.') &&
+         lower_case(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+-!") == std::string::npos;
+}
+
+std::string plan_value(const std::string& text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') escaped += '\\';
+    escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return '"' + escaped + '"';
+}
+
+// Places at its line the Error of a function that knows nothing of files.
+template <typename Action>
+auto at_plan_key(const TomlReader& row, std::string_view key, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw row.error_at(key, error.what(), "restore the file, or delete it and run `cukit lock`");
+  }
+}
+
+Package read_plan_package(const TomlReader& row) {
+  row.allow_only({"name", "version", "path", "sha256", "size", "licence"});
+  Package package{
+      .name = row.required_text("name"),
+      .version = row.required_text("version"),
+      .path = row.required_text("path"),
+      .sha256 = lower_case(row.required_text("sha256")),
+      .size = static_cast<std::uint64_t>(std::max<std::int64_t>(row.integer("size").value_or(0), 0)),
+      .licence = row.text("licence").value_or("")};
+  at_plan_key(row, "path", [&] { check_package(package); });
+  return package;
+}
+
+InstallPlan read_plan(const TomlReader& row) {
+  row.allow_only({"tool", "version", "source", "platform", "components", "package"});
+  const std::string tool = row.required_text("tool");
+  const std::string source = row.required_text("source");
+  const std::string platform = row.required_text("platform");
+  row.required_text("version");
+  InstallPlan plan{.tool = at_plan_key(row, "tool", [&] { return parse_tool_spec(tool).tool; }),
+                   .version = *row.version("version"),
+                   .source = at_plan_key(row, "source", [&] { return source_named(source); }),
+                   .platform = at_plan_key(row, "platform", [&] { return install_platform(platform).name; }),
+                   .components = row.texts("components")};
+  for (const TomlReader& package : row.tables("package")) plan.packages.push_back(read_plan_package(package));
+  if (plan.packages.empty())
+    throw row.error_at("package", plan.id() + " has no packages", "restore the file");
+  return plan;
+}
+
+}  // namespace
+
+std::string_view source_name(SourceKind source) { return kSourceNames.at(static_cast<std::size_t>(source)); }
+
+Strings source_names() { return {kSourceNames.begin(), kSourceNames.end()}; }
+
+SourceKind source_named(std::string_view name) {
+  const auto found = std::ranges::find(kSourceNames, lower_case(trim(name)));
+  if (found != kSourceNames.end()) return static_cast<SourceKind>(found - kSourceNames.begin());
+  throw Error(formatted("there is no source `{}`", name), "name one of " + join(source_names(), ", "),
+              ExitCode::Usage);
+}
+
+void check_package(const Package& package) {
+  const Strings steps = split(package.path, "/");
+  if (steps.empty() || join(steps, "/") != package.path || !std::ranges::all_of(steps, is_plain_word)) {
+    throw Error(formatted("`{}` is not a plain relative path", package.path));
+  }
+  if (!is_plain_word(package.name) || !is_plain_word(package.version)) {
+    throw Error(formatted("{} has no plain name and version", package.path));
+  }
+  if (package.sha256.size() != 64 ||
+      package.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw Error(formatted("{} has no SHA-256 to be checked against", package.path),
+                "use a mirror that gives hashes");
+  }
+}
+
+std::string InstallPlan::id() const { return formatted("{}-{}", tool_name(tool), version); }
+
+bool InstallPlan::has_components(const Strings& wanted) const {
+  return std::ranges::all_of(wanted, [&](const std::string& name) { return has(components, name); });
+}
+
+// Written by hand so that keys keep an order that reads well, and diffs stay small.
+std::string plans_text(const std::vector<InstallPlan>& plans) {
+  std::string text = formatted("# Written by cukit.\nformat = {}\n", kPlanFormat);
+  for (const InstallPlan& plan : plans) {
+    Strings components;
+    for (const std::string& name : plan.components) components.push_back(plan_value(name));
+    text += formatted(
+        "\n[[install]]\ntool = \"{}\"\nversion = \"{}\"\nsource = \"{}\"\nplatform = \"{}\"\ncomponents = "
+        "[{}]\n",
+        tool_name(plan.tool), plan.version, source_name(plan.source), plan.platform, join(components, ", "));
+    for (const Package& package : plan.packages) {
+      text += formatted(
+          "\n[[install.package]]\nname = \"{}\"\nversion = \"{}\"\npath = \"{}\"\nsha256 = \"{}\"\nsize = "
+          "{}\n"
+          "licence = {}\n",
+          package.name, package.version, package.path, package.sha256, package.size,
+          plan_value(package.licence));
+    }
+  }
+  return text;
+}
+
+std::vector<InstallPlan> read_plans(const toml::table& file) {
+  const TomlReader reader(file);
+  const std::optional<std::int64_t> format = reader.integer("format");
+  if (!format) throw reader.error_at("format", "`format` is missing", "restore the file, or delete it");
+  if (*format > kPlanFormat)
+    throw reader.error_at("format", "this file is for a newer cukit", "update cukit");
+  std::vector<InstallPlan> plans;
+  for (const TomlReader& row : reader.tables("install")) plans.push_back(read_plan(row));
+  return plans;
+}
+
+}  // namespace cukit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+namespace cukit {
+
+// Why a request ended early.
+struct HttpFailure {
+  std::string reason;
+  long status = 0;
+  bool may_pass = false;     // trying again can help
+  bool unreachable = false;  // nothing answered at all
+  std::chrono::seconds retry_after{};
+};
+
+// One GET, whose body is pulled. Connections outlive it and serve later requests.
+class HttpRequest {
+ public:
+  HttpRequest(const std::string& address, std::uint64_t offset, const std::string& accept,
+              std::stop_token stop);
+  ~HttpRequest();
+  HttpRequest(const HttpRequest&) = delete;
+  HttpRequest& operator=(const HttpRequest&) = delete;
+
+  // The body from `offset`, even when the server ignores Range. Empty at the end, or after a failure.
+  std::string_view next();
+  const std::optional<HttpFailure>& failure() const;
+  // After redirects.
+  std::string final_address() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cukit

@@ -1,0 +1,190 @@
+#include "install/wheels/source.hpp"
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "install/archive/reader.hpp"
+#include "install/components.hpp"
+#include "install/conda/match.hpp"
+#include "install/flat_layout.hpp"
+#include "install/transfer/address.hpp"
+#include "install/transfer/download.hpp"
+#include "install/transfer/transfer.hpp"
+#include "install/wheels/index.hpp"
+
+namespace cukit {
+namespace {
+
+class WheelSource final : public Source {
+ public:
+  WheelSource(std::string address, InstallPlatform platform)
+      : address_(std::move(address)), platform_(std::move(platform)) {}
+
+  std::vector<Version> versions(const ToolSpec& spec) override {
+    const Version oldest = *facts_.version("oldest");
+    if (spec.version < oldest.first(spec.version.size())) {
+      throw Unavailable(formatted("NVIDIA's wheels hold nvcc only from CUDA {}", oldest));
+    }
+    std::vector<Version> found;
+    for (const Wheel& wheel : page_of(release_project_).wheels) {
+      const std::optional<Version> version = Version::parse(wheel.version);
+      if (version && !wheel.yanked && *version >= oldest && version->matches(spec.version)) {
+        found.push_back(version->first(3));
+      }
+    }
+    return found;
+  }
+
+  std::vector<Package> packages_for(const Wanted& wanted) override {
+    std::vector<Package> packages = {choose(release_project_, wanted.version.string() + ".*", wanted)};
+    const std::map<std::string, std::string> pins = wheel_requirements(metadata_of(packages.front()));
+    Strings projects = facts_.texts("compiler");
+    for (const Component& component : separate_components(wanted.components, wanted.version)) {
+      if (component.wheels.empty()) throw Unavailable("there is no wheel of " + component.name);
+      append(projects, component.wheels);
+    }
+    for (const std::string& pattern : projects) {
+      const std::string project = replace_all(pattern, "{major}", wanted.version.first(1).string());
+      if (has_package(packages, project)) continue;
+      // A name with CUDA's version in it has releases of its own. Any other must belong to this one.
+      if (project == pattern && !pins.contains(project)) {
+        throw Unavailable(formatted("CUDA {} has no wheel {}", wanted.version, project));
+      }
+      packages.push_back(choose(project, pins.contains(project) ? pins.at(project) : "", wanted));
+    }
+    return packages;
+  }
+
+  std::string address_of(const Package& package) override {
+    // Anyone can publish a wheel, so a lock file must not be able to name just any.
+    if (!is_nvidias(package.name) || !package.path.starts_with(package.name + "/")) {
+      throw Error(formatted("{} is not one of NVIDIA's CUDA wheels", package.path),
+                  "do not trust this cukit.lock: delete it and run `cukit lock`");
+    }
+    const Page& page = page_of(package.name);
+    const auto wheel =
+        std::ranges::find(page.wheels, package.path.substr(package.name.size() + 1), &Wheel::file);
+    if (wheel != page.wheels.end()) return resolve_address(page.address, wheel->link);
+    throw Unavailable(formatted("{} does not list {}", shown_address(page.address), package.path),
+                      "choose another mirror, or run `cukit lock --update`");
+  }
+
+  void write_index(const InstallPlan& plan, const Path& folder) override {
+    for (const Package& package : plan.packages) {
+      const Path file = folder / package.name / "index.html";
+      std::vector<Wheel> wheels = parse_wheel_page(try_read_file(file).value_or(""));
+      const std::string name = Path(package.path).filename().string();
+      std::erase_if(wheels, [&](const Wheel& wheel) { return wheel.file == name; });
+      wheels.push_back(
+          {.file = name, .sha256 = package.sha256, .size = fs::file_size(folder / package.path)});
+      write_file_atomically(file, wheel_page_text(wheels));
+    }
+  }
+
+  std::optional<std::string> place(const InstallPlan& /*plan*/, const Package& package,
+                                   const std::string& entry) const override {
+    Strings steps = split(entry, "/");
+    if (steps.front().ends_with(".dist-info") && lower_case(steps.back()).starts_with("license") &&
+        steps.back() != "licenses") {
+      return formatted("licenses/{}/{}", package.name, steps.back());
+    }
+    // nvidia/cu13/bin/nvcc, nvidia/cudnn/include/cudnn.h
+    if (steps.size() < 3 || steps.front() != "nvidia" || steps.back() == "__init__.py") return std::nullopt;
+    steps.erase(steps.begin(), steps.begin() + 2);
+    if (platform_.is_windows() && steps.size() > 1 && steps[0] == "bin" && steps[1] == "x86_64")
+      steps[1] = "x64";
+    return join(steps, "/");
+  }
+
+  void finish_tree(const InstallPlan& /*plan*/, const Path& tree, const Path& /*prefix*/) const override {
+    if (!platform_.is_windows()) complete_flat_layout(tree);
+  }
+
+ private:
+  struct Page {
+    std::string address;
+    std::vector<Wheel> wheels;
+  };
+
+  static bool has_package(const std::vector<Package>& packages, const std::string& name) {
+    return std::ranges::find(packages, name, &Package::name) != packages.end();
+  }
+
+  bool is_nvidias(const std::string& project) const {
+    Strings known = facts_.texts("compiler");
+    for (const Component& component : known_components()) append(known, component.wheels);
+    const std::string pattern = project.substr(0, project.find_last_not_of("0123456789") + 1) + "{major}";
+    return project == release_project_ || has(known, project) ||
+           (has(known, pattern) && project.size() == pattern.find('{') + 2);
+  }
+
+  const Page& page_of(const std::string& project) {
+    if (!pages_.contains(project)) {
+      Transfer transfer(formatted("{}/{}/{}", address_, project, local_file_of(address_) ? "index.html" : ""),
+                        {.accept = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"});
+      std::vector<Wheel> wheels = parse_wheel_page(read_page(transfer));
+      pages_[project] = {transfer.final_address(), std::move(wheels)};
+    }
+    return pages_[project];
+  }
+
+  Package choose(const std::string& project, const std::string& condition, const Wanted& wanted) {
+    // A range starts at the release's own version; what comes later in it belongs to later releases.
+    const bool lowest = contains(condition, ">=");
+    const Wheel* best = nullptr;
+    bool withdrawn = false;
+    for (const Wheel& wheel : page_of(project).wheels) {
+      const bool is_final = Version::parse(wheel.version.substr(0, wheel.version.find(".post"))).has_value();
+      if (!is_final || !wheel_fits(wheel, platform_) || !version_meets(wheel.version, condition)) continue;
+      const auto installed = std::ranges::find(wanted.preferred, wheel.sha256, &Package::sha256);
+      if (installed != wanted.preferred.end()) return *installed;
+      withdrawn = withdrawn || wheel.yanked;
+      if (wheel.yanked) continue;
+      if (best == nullptr || std::is_lt(compare_package_versions(wheel.version, best->version)) == lowest)
+        best = &wheel;
+    }
+    if (best == nullptr) {
+      throw Unavailable(withdrawn
+                            ? formatted("NVIDIA has withdrawn the wheel {}{}", project, condition)
+                            : formatted("there is no wheel {}{} for {}", project, condition, platform_.name));
+    }
+    Package package{.name = project,
+                    .version = best->version,
+                    .path = project + "/" + best->file,
+                    .sha256 = best->sha256,
+                    .size = best->size,
+                    .licence = "LicenseRef-NVIDIA-End-User-License-Agreement"};
+    check_package(package);
+    return package;
+  }
+
+  std::string metadata_of(const Package& package) {
+    constexpr std::size_t kLongest = 4'000'000;
+    std::string metadata;
+    Progress unseen;
+    download({.package = package, .address = address_of(package)}, unseen, [&](const ByteSource& bytes) {
+      ArchiveReader reader(bytes, ArchiveReader::Format::Zip, package.path);
+      while (const std::optional<ArchiveEntry> entry = reader.next_entry()) {
+        if (!entry->path.ends_with(".dist-info/METADATA")) continue;
+        for (std::string_view block = reader.next_block(); !block.empty(); block = reader.next_block()) {
+          if (metadata.append(block).size() > kLongest)
+            throw BadArchive(package.path, "its METADATA is too long");
+        }
+      }
+    });
+    return metadata;
+  }
+
+  std::string address_;
+  InstallPlatform platform_;
+  TomlReader facts_ = source_facts("pypi");
+  std::string release_project_ = facts_.required_text("release_wheel");
+  std::map<std::string, Page> pages_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> wheel_source(const std::string& address, const InstallPlatform& platform) {
+  return std::make_unique<WheelSource>(address, platform);
+}
+
+}  // namespace cukit

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "install/source.hpp"
+
+namespace cukit {
+
+// NVIDIA's wheels, on a Python package index.
+std::unique_ptr<Source> wheel_source(const std::string& address, const InstallPlatform& platform);
+
+}  // namespace cukit

@@ -1,0 +1,58 @@
+"""Real toolkits and compilers for the tests, installed once by cukit itself into a home that all share."""
+
+import functools
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from harness import PROGRAM, REPOSITORY
+
+HOME = Path(os.environ.get("CUKIT_TEST_TOOLCHAINS", REPOSITORY / "build/toolchains")).absolute()
+
+
+@functools.cache
+def conda_channel() -> str:
+    """conda-forge's address, as this machine's micromamba has it."""
+    settings = subprocess.check_output(["micromamba", "config", "list", "channel_alias", "--all", "--json"])
+    return f"{json.loads(settings)['channel_alias'].rstrip('/')}/conda-forge"
+
+
+@functools.cache
+def pip_index() -> str:
+    """The index that this machine's pip uses."""
+    usage = subprocess.check_output(
+        ["pip3", "install", "--help"], env=os.environ | {"COLUMNS": "2000"}, text=True
+    )
+    default = re.search(r"--index-url <.*?\(default\s+(\S+)\)", usage, re.DOTALL)
+    assert default, usage
+    return default[1]
+
+
+def source_arguments(source: str = "conda-forge") -> list[str]:
+    """Names a source and its address, so that cukit tries no other."""
+    return ["--source", source, "--mirror", conda_channel() if source == "conda-forge" else pip_index()]
+
+
+@functools.cache
+def installed(spec: str, components: str = "", source: str = "conda-forge") -> Path:
+    """The folder of `cuda@12.4` or `gcc@13`. cukit's own locks make this safe from several processes."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("CUKIT_")}
+    result = subprocess.run(
+        [
+            PROGRAM,
+            "install",
+            "--yes",
+            spec,
+            *source_arguments(source),
+            *(["--with", components] if components else []),
+        ],
+        env=environment | {"CUKIT_HOME": str(HOME)},
+        capture_output=True,
+        text=True,
+        timeout=900,
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
+    return Path(result.stdout.strip())
