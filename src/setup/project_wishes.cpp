@@ -5,6 +5,7 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "detect/detect.hpp"
+#include "install/lock.hpp"
 
 namespace cukit {
 namespace {
@@ -38,10 +39,28 @@ bool grants_host(const HostCompiler& host, const std::string& request) {
 }  // namespace
 
 Wishes wishes_of(const Project& project) {
-  return {.cuda = project.cuda ? project.cuda->string() : "",
-          .host = project.host.value_or(""),
-          .components = project.components,
-          .architectures = project_architectures(project)};
+  Wishes wishes{.cuda = project.cuda ? project.cuda->string() : "",
+                .host = project.host.value_or(""),
+                .components = project.components,
+                .architectures = project_architectures(project)};
+  if (project.source) wishes.source = source_named(*project.source);
+  for (const InstallPlan& plan : locked_plans(project)) {
+    const std::optional<Installed> pinned = find_locked(project, plan.tool);
+    if (!pinned) {
+      throw Error(formatted("{} pins {}, which is not installed", project.lock_file(), plan.id()),
+                  "run `cukit setup` here, or set CUKIT_PROFILE to build with other tools",
+                  ExitCode::NoToolchain);
+    }
+    if (plan.tool == Tool::Cuda) {
+      wishes.cuda = pinned->folder.string();
+    } else {
+      const char* const program = plan.tool == Tool::Gcc     ? "g++"
+                                  : plan.tool == Tool::Clang ? "clang++"
+                                                             : "icpx";
+      wishes.host = (pinned->folder / "bin" / program).string();
+    }
+  }
+  return wishes;
 }
 
 bool grants(const Profile& profile, const Wishes& wishes) {

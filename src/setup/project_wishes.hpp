@@ -7,7 +7,7 @@
 // What a project's cukit.toml means for the choice of tools.
 namespace cukit {
 
-// Tools that its cukit.lock pins, and that are installed, are named by their place in the store.
+// Tools that its cukit.lock pins are named by their place in the store; it is an Error if they are not there.
 Wishes wishes_of(const Project& project);
 
 // Whether the profile's tools are there and are what the project asks for.

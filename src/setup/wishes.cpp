@@ -123,7 +123,10 @@ std::vector<InstallRequest> installs_for(const Wishes& wishes, const Choice& cho
   std::vector<InstallRequest> requests;
   for (const std::string& spec : choice.to_install) {
     InstallRequest request{.spec = parse_tool_spec(spec)};
-    if (request.spec.tool == Tool::Cuda) request.components = wishes.components;
+    if (request.spec.tool == Tool::Cuda) {
+      request.components = wishes.components;
+      request.from.source = wishes.source;
+    }
     requests.push_back(std::move(request));
   }
   return requests;

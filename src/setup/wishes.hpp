@@ -18,6 +18,7 @@ struct Wishes {
   Strings components;
   Strings architectures;  // "sm_90": the toolkit must be able to compile for them
   bool allow_unsupported = false;
+  std::optional<SourceKind> source;  // of the toolkit, if it has to be installed
 };
 
 // The component or architecture that the toolkit lacks, as a sentence; empty when it lacks none.

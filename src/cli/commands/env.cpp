@@ -1,0 +1,65 @@
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/profile_output.hpp"
+#include "os/system.hpp"
+#include "profile/batch.hpp"
+#include "profile/build_files.hpp"
+#include "profile/powershell.hpp"
+#include "profile/shim.hpp"
+
+namespace cukit::cli {
+namespace {
+
+std::string usual_env_format() {
+  if (os::is_windows()) return "powershell";
+  return Path(os::variable("SHELL").value_or("")).filename() == "fish" ? "fish" : "sh";
+}
+
+Json env_json(const Exports& exports) {
+  Json variables = Json::object();
+  for (const auto& [name, value] : applied_exports(exports)) variables[name] = value ? Json(*value) : Json();
+  return variables;
+}
+
+int run_env(const Arguments& arguments) {
+  const std::string format = arguments.value("--format").value_or(usual_env_format());
+  const ResolvedProfile resolved = requested_profile(arguments);
+  const Toolchain& toolchain = resolved.toolchain;
+  if (format == "nvccbat") {
+    os::write(os::Stream::Out, batch_script(toolchain));
+    return 0;
+  }
+  const DropIn drop_in = make_shim(resolved.profile, toolchain);
+  Exports exports = exports_of(toolchain, drop_in);
+  if (const auto name = os::variable("CUKIT_PROFILE")) exports.variables["CUKIT_PROFILE"] = name;
+
+  if (format == "sh") print_line(sh_script(exports));
+  if (format == "fish") print_line(fish_script(exports));
+  if (format == "powershell") print_line(trim(powershell_script(exports)));
+  if (format == "cmd") os::write(os::Stream::Out, cmd_script(exports));
+  if (format == "cmake") print_line(cmake_toolchain_file(toolchain, drop_in));
+  if (format == "meson") print_line(meson_native_file(toolchain, drop_in));
+  if (format == "github") print_line(github_environment(exports));
+  if (format == "json") print_json({{"profile", profile_json(resolved)}, {"variables", env_json(exports)}});
+  return 0;
+}
+
+Command describe_env() {
+  return {
+      .name = "env",
+      .topic = Topic::SetUp,
+      .summary = "Print the profile for a shell or a build system",
+      .example = "cukit env --format cmake > cuda.cmake",
+      .options = {{"--format",
+                   "FORMAT",
+                   "who will read it; your shell unless named",
+                   {"sh", "fish", "powershell", "cmd", "nvccbat", "cmake", "meson", "github", "json"}},
+                  profile_option()},
+      .run = run_env,
+  };
+}
+
+const Registration kEnvCommand(describe_env);
+
+}  // namespace
+}  // namespace cukit::cli
