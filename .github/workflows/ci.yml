@@ -1,0 +1,72 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    container:
+      image: debian:12
+      # The tests hide tools from cukit with mount namespaces.
+      options: --privileged
+    steps:
+      - name: Install what the actions need
+        run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates curl bzip2 zip
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Build cukit, and install CUDA with it
+        run: |
+          scripts/bootstrap
+          build/release/cukit install cuda@13.0 --with cublas,cufft,curand,nvrtc,cusparse,cusolver --yes
+          ln -s "$HOME"/.local/share/cukit/store/cuda-13.0* /usr/local/cuda
+          echo /usr/local/cuda/bin >> "$GITHUB_PATH"
+      - name: Test
+        run: bash .ci/run
+      - name: Package
+        run: scripts/package
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: build/packages
+
+  windows:
+    needs: linux
+    runs-on: windows-2022
+    timeout-minutes: 30
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: packages
+      - name: Compile an example from the zip, with the runner's Visual Studio
+        shell: pwsh
+        run: |
+          $PSNativeCommandUseErrorActionPreference = $true
+          Expand-Archive cukit-*-windows-x86_64.zip -DestinationPath unpacked
+          $root = (Get-Item unpacked/cukit-*).FullName
+          & "$root/bin/cukit.exe" setup --yes
+          & "$root/bin/cukit.exe" build "$root/share/cukit/examples/saxpy.cu" -o saxpy.exe
+
+  release:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [linux, windows]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: packages
+      - run: gh release create "$GITHUB_REF_NAME" ./* --repo "$GITHUB_REPOSITORY" --draft --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
