@@ -3,8 +3,10 @@
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/compiling.hpp"
 #include "cli/help.hpp"
 #include "cli/parser.hpp"
+#include "os/files.hpp"
 #include "os/interrupt.hpp"
 
 namespace cukit::cli {
@@ -44,8 +46,23 @@ int run_one_of(const std::vector<Command>& commands, const std::string& parent, 
   return command.run(parse_arguments(command, title, std::move(words)));
 }
 
+// Whether a program's name is that of nvcc, or of cukit standing in for it.
+bool is_nvcc_name(const Path& program) {
+  const std::string name = lower_case(program.filename().string());
+  return has(Strings{"nvcc", "nvcc.exe", "cukit-nvcc", "cukit-nvcc.exe"}, name);
+}
+
 int dispatch(Strings words) {
+  const bool started_as_nvcc = is_nvcc_name(words.front());
   words.erase(words.begin());
+  if (started_as_nvcc) return run_drop_in(words);
+  const Path first = words.empty() ? "" : words.front();
+  if (first == "nvcc") return run_drop_in({words.begin() + 1, words.end()});
+  if (first.extension() == ".cu") {
+    words.insert(words.begin(), {"build", "--emit", "ptx"});
+  } else if (is_nvcc_name(first) || (first.has_parent_path() && os::is_executable(first))) {
+    return run_launcher(first, {words.begin() + 1, words.end()});
+  }
   if (!words.empty() && (words.front() == "--version" || words.front() == "-V")) {
     print_line("cukit " CUKIT_VERSION);
     return 0;

@@ -1,0 +1,79 @@
+#include "cli/building.hpp"
+
+#include "base/console.hpp"
+#include "base/text.hpp"
+#include "cli/compiling.hpp"
+#include "cli/timeline.hpp"
+#include "compat/diagnose.hpp"
+#include "compat/releases.hpp"
+#include "detect/detect.hpp"
+#include "install/components.hpp"
+#include "os/system.hpp"
+#include "setup/active.hpp"
+
+namespace cukit::cli {
+namespace {
+
+Strings libraries_for(const LocalSources& sources) {
+  Strings libraries;
+  if (sources.calls_driver_api && has(sources.header_names, "cuda.h")) libraries.emplace_back("cuda");
+  for (const std::string& header : sources.header_names) {
+    for (const std::string& library : component_with_header(header).value_or(Component()).libraries) {
+      if (library != "cuda" && !has(libraries, library)) libraries.push_back(library);
+    }
+  }
+  return libraries;
+}
+
+}  // namespace
+
+std::vector<Option> shared_build_options() {
+  return {{"--engine", "ENGINE", "the compiler to use instead of the profile's", {"nvcc", "clang"}},
+          {"--profile", "NAME", "the profile to use"},
+          {"--explain", "", "show which stages ran, when and why"}};
+}
+
+Toolchain toolchain_for_build(const Arguments& arguments) {
+  if (const auto profile = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", profile);
+  Toolchain toolchain = active_toolchain(print_note);
+  if (const auto engine = arguments.value("--engine")) toolchain.engine = engine == "clang" ? Engine::Clang : Engine::Nvcc;
+  return toolchain;
+}
+
+LocalSources sources_of(const BuildRequest& request) {
+  const Strings folders = split(join(parse_invocation(request.nvcc_arguments).values("--include-path"), ","), ",");
+  return scan_local_sources(request.files, {folders.begin(), folders.end()});
+}
+
+os::Command build_command(const BuildRequest& request, const Toolchain& toolchain) {
+  BuildNeeds needs{toolchain.architectures};
+  if (needs.architectures.empty() && !parse_invocation(request.nvcc_arguments).names_architecture()) {
+    needs.architectures =
+        architectures_for(detect_devices().gpus, release_of(toolchain.toolkit.version).value_or(Release()).architectures);
+  }
+  if (request.emit == Emit::Executable) needs.libraries = libraries_for(sources_of(request));
+  return nvcc_command(toolchain, build_arguments(request, needs, toolchain.toolkit));
+}
+
+bool build(const os::Command& nvcc, const Toolchain& toolchain, bool explain) {
+  const OrPassthrough<CompileReport> result = compile_and_print(toolchain, nvcc);
+  bool built = false;
+  std::string log;
+  if (const auto* const report = std::get_if<CompileReport>(&result)) {
+    built = report->exit_code == 0;
+    for (const Printed& printed : report->printed) log += printed.out + printed.err;
+  } else {
+    const os::Completed run = os::capture(nvcc, {.stderr_as_terminal = os::is_terminal(os::Stream::Err)});
+    os::write(os::Stream::Out, run.out);
+    os::write(os::Stream::Err, run.err);
+    built = run.succeeded();
+    log = run.out + run.err;
+  }
+  if (explain) print_note(explanation_of(result));
+  if (const std::vector<Finding> findings = built ? std::vector<Finding>() : diagnose(log); !findings.empty()) {
+    print_error(findings.front().cause, findings.front().fix);
+  }
+  return built;
+}
+
+}  // namespace cukit::cli

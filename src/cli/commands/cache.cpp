@@ -1,0 +1,81 @@
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cache/ledger.hpp"
+#include "cache/store.hpp"
+#include "cli/command.hpp"
+#include "cli/json_output.hpp"
+
+namespace cukit::cli {
+namespace {
+
+int run_cache_stats(const Arguments& arguments) {
+  const CacheStats stats = cache_stats();
+  if (arguments.has("--json")) {
+    print_json({{"folder", entries_folder().string()},
+                {"files", stats.files},
+                {"bytes", stats.bytes},
+                {"limit", stats.limit},
+                {"hits", stats.hits},
+                {"partial_hits", stats.partial_hits},
+                {"misses", stats.misses},
+                {"handed_to_nvcc", stats.handed_to_nvcc}});
+    return 0;
+  }
+  std::vector<Strings> rows = {
+      {"folder", entries_folder().string()},
+      {"size", formatted("{} of {}, in {} files", readable_size(stats.bytes), readable_size(stats.limit), stats.files)},
+      {"hits", std::to_string(stats.hits)},
+      {"partial hits", std::to_string(stats.partial_hits)},
+      {"misses", std::to_string(stats.misses)}};
+  for (const auto& [reason, count] : stats.handed_to_nvcc) {
+    rows.push_back({"handed to nvcc", formatted("{} ({})", count, reason)});
+  }
+  print_line(aligned_table(rows));
+  return 0;
+}
+
+int run_cache_clear(const Arguments& /*arguments*/) {
+  const std::uint64_t bytes = cache_stats().bytes;
+  clear_cache();
+  print_note(formatted("removed {}", readable_size(bytes)));
+  return 0;
+}
+
+int run_cache_limit(const Arguments& arguments) {
+  if (!arguments.operands.empty()) {
+    const std::optional<std::uint64_t> limit = parse_size(arguments.operands.front());
+    if (!limit) {
+      throw Error(formatted("`{}` is not a size", arguments.operands.front()), "write it as 500MB or 10GB", ExitCode::Usage);
+    }
+    set_cache_limit(*limit);
+  }
+  print_line(readable_size(cache_limit()));
+  return 0;
+}
+
+Command describe_cache() {
+  return {.name = "cache",
+          .topic = Topic::Compile,
+          .summary = "Show, empty or limit the compile cache",
+          .example = "cukit cache stats",
+          .subcommands = {{.name = "stats",
+                           .summary = "Show the cache's size, and what happened to each compile",
+                           .example = "cukit cache stats",
+                           .options = {{"--json", "", "print JSON"}},
+                           .run = run_cache_stats},
+                          {.name = "clear",
+                           .summary = "Remove every entry and reset the counts",
+                           .example = "cukit cache clear",
+                           .run = run_cache_clear},
+                          {.name = "limit",
+                           .summary = "Show or set how large the cache may grow",
+                           .example = "cukit cache limit 10GB",
+                           .operands = {"SIZE", Count::AtMostOne, "such as 500MB or 10GB"},
+                           .run = run_cache_limit}}};
+}
+
+const Registration kCacheCommand(describe_cache);
+
+}  // namespace
+}  // namespace cukit::cli

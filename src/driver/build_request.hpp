@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "detect/inventory.hpp"
+
+// `cukit build`: what the user asks for, worked out into nvcc's arguments.
+namespace cukit {
+
+enum class Emit { Ptx, Cubin, Fatbin, Object, Executable };
+
+struct BuildRequest {
+  Paths files;
+  Emit emit = Emit::Executable;
+  std::optional<Path> output;
+  Strings nvcc_arguments;
+};
+
+// What the machine and the sources call for.
+struct BuildNeeds {
+  Strings architectures;  // used only if the request names none
+  Strings libraries;      // as for -l
+};
+
+// Throws an Error for a file that is missing, and for an output that makes no sense.
+void check_build_request(const BuildRequest& request);
+
+// The named output, or else the first file's name with the right ending, in the working folder.
+Path output_of(const BuildRequest& request);
+
+Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, const Toolkit& toolkit);
+
+// Native code for each GPU that the toolkit knows; for a newer one, the newest PTX that it can run.
+// With no `known` architectures the toolkit is trusted to know them all.
+Strings architectures_for(const std::vector<Gpu>& gpus, const std::vector<int>& known);
+
+}  // namespace cukit

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "os/process.hpp"
+
+namespace cukit {
+
+enum class Reuse {
+  Never,
+  Always,
+  // A compiler quotes source lines in its warnings, and those lines are not among the job's inputs.
+  WhenSilent,
+};
+
+// One run of a tool, with all that the cache must know about it.
+struct Job {
+  os::Command command;
+  // Put first, and left out of the key: they change how the outputs are made but not what they are.
+  Strings unkeyed_arguments;
+  Paths inputs;     // keyed by content
+  Paths tool_data;  // keyed by stamp, like the program itself
+  Paths outputs;
+  Reuse reuse = Reuse::Never;
+  // Reduces the first input to what can affect the outputs.
+  std::function<std::string(const std::string&)> essence;
+  // For a GCC or Clang that reads headers: its arguments for compiling an empty file with the same search
+  // for headers and programs, without -c, -o and the file.
+  std::optional<Strings> survey_arguments;
+  // Asked after the run: whether the outputs would have been different in another process.
+  std::function<bool()> differs_by_process;
+  // Whether such outputs must in fact differ every time, and so cannot be reused.
+  bool must_stay_unique = false;
+};
+
+// The survey_arguments for a compiler's options, less those that cannot affect its search.
+Strings survey_arguments_for(const Strings& options);
+
+}  // namespace cukit

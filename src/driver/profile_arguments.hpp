@@ -1,0 +1,15 @@
+#pragma once
+
+#include "driver/invocation.hpp"
+#include "profile/toolchain.hpp"
+
+namespace cukit {
+
+// What a profile puts in front of the user's arguments: its host compiler, the flags proven for that
+// compiler, and its architectures. Whatever the user chose for themselves is left out.
+Strings profile_arguments(const Toolchain& toolchain, const Invocation& users);
+
+// "sm_90" is that GPU's code and its PTX; "compute_90" is PTX alone.
+Strings architecture_arguments(const Strings& architectures);
+
+}  // namespace cukit
