@@ -22,15 +22,12 @@ std::optional<Version> version_of_library(const Path& file) {
   return Version::parse(replace_all(file.filename().string(), "libstdc++.so.", ""));
 }
 
-// nvcc takes quotes and backslashes off a list's item, and then hands it to a shell as it is.
-std::string passed_through(std::string_view option, const std::string& word) {
-  const std::string quoted = shell_quoted(word);
-  std::string escaped;
-  for (const char letter : quoted) {
-    if (letter == ',' || letter == '\\' || letter == '"') escaped += '\\';
-    escaped += letter;
-  }
-  return formatted("{}={}", option, quoted == word ? escaped : '"' + escaped + '"');
+// nvcc hands these words to a shell with their double quotes, and has no sound way to escape anything in
+// them.
+std::optional<std::string> passed_through(std::string_view option, const std::string& word) {
+  if (word.find_first_of("$`\"'\\\n") != std::string::npos) return std::nullopt;
+  const bool is_plain = !contains(word, ",") && shell_quoted(word) == word;
+  return is_plain ? formatted("{}={}", option, word) : formatted("{}=\"{}\"", option, word);
 }
 
 // Before --gcc-install-dir, Clang could only be given a prefix, in which it takes the newest GCC.

@@ -19,7 +19,8 @@ std::string line_with_noexcept(std::string line, const std::string& function) {
   const std::size_t close = line.find(')', name);
   if (close == std::string::npos) return line;
   const std::string_view rest = trim(std::string_view(line).substr(close + 1));
-  if (rest.starts_with(declares ? ';' : ')')) line.insert(close + 1, " __THROW");
+  // This spelling of noexcept is valid in every dialect that nvcc takes.
+  if (rest.starts_with(declares ? ';' : ')')) line.insert(close + 1, " throw()");
   return line;
 }
 
