@@ -1,0 +1,52 @@
+"""`cukit inspect` on what the real nvcc builds."""
+
+from typing import Any
+
+import pytest
+
+from harness import EXAMPLES, Cukit, Word
+from machines import CUDA, stand_in_driver
+
+KERNEL = "__global__ void k(float* x) { *x = 1; }\nint main() {}\n"
+
+
+def built(cukit: Cukit, *flags: Word) -> str:
+    build = cukit.run_program([CUDA / "bin/nvcc", *flags, cukit.write("k.cu", KERNEL), "-o", "out"])
+    assert build.returncode == 0, build.stderr
+    return "out"
+
+
+def runs(report: Any) -> list[str]:
+    return [gpu["runs"] for gpu in report["gpus"]]
+
+
+@pytest.mark.parametrize("flags", [[], ["-c"], ["-lib"], ["-fatbin"], ["-Xfatbin=-compress-all"]])
+def test_cubin_runs_in_its_family_and_ptx_on_later_gpus(cukit: Cukit, flags: list[str]) -> None:
+    report = cukit.json("inspect", built(cukit, "-arch=sm_80", *flags), "--arch", "75,80,89,90")
+    assert [image["arch"] for image in report["images"]] == ["sm_80", "compute_80"]
+    assert runs(report) == ["no", "native", "native", "jit"]
+
+
+@pytest.mark.parametrize("form", ["-cubin", "-fatbin"])
+def test_code_for_one_gpu_alone(cukit: Cukit, form: str) -> None:
+    report = cukit.json(
+        "inspect", built(cukit, form, "-gencode=arch=compute_100a,code=sm_100a"), "--arch=100,103"
+    )
+    assert (report["images"][0]["arch"], runs(report)) == ("sm_100a", ["native", "no"])
+
+
+def test_ptx_too_new_for_this_driver(cukit: Cukit) -> None:
+    ptx = built(cukit, "-ptx", "-arch=compute_80")
+    (gpu,) = cukit.json("inspect", ptx, env=stand_in_driver(cukit.folder / "driver", cuda=12000))["gpus"]
+    assert gpu["runs"] == "no" and "too new for the driver" in gpu["reason"]
+
+
+def test_device_linked_program_does_not_run_from_its_objects_ptx(cukit: Cukit) -> None:
+    program = built(cukit, "-rdc=true", "-arch=sm_80", EXAMPLES / "multi_file/square.cu")
+    assert runs(cukit.json("inspect", program, "--arch", "80,90"))[0] == "native"
+
+
+@pytest.mark.parametrize("file, message", [("/bin/ls", "holds no device code"), ("/tmp", "cannot read")])
+def test_file_without_device_code(cukit: Cukit, file: str, message: str) -> None:
+    result = cukit.run("inspect", file)
+    assert result.returncode == 1 and message in result.stderr

@@ -1,0 +1,76 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/text.hpp"
+#include "detect/macros.hpp"
+#include "detect/memo.hpp"
+#include "detect/names.hpp"
+#include "detect/toolkit_layout.hpp"
+#include "support/sandbox.hpp"
+
+namespace cukit {
+namespace {
+
+std::string title_from_macros(std::string_view text) {
+  const std::optional<HostCompiler> host = identify_compiler(parse_macros(text));
+  return host ? title_of(*host) : "none";
+}
+
+TEST(Macros, CompilersThatClaimToBeGccAreKnownForWhatTheyAre) {
+  const std::string gnu = "#define __GNUC__ 4\n#define __GNUC_MINOR__ 2\n#define __GNUC_PATCHLEVEL__ 1\n";
+  const std::string clang = gnu + "#define __clang_major__ 21\r\n";
+  EXPECT_EQ(title_from_macros(gnu), "GCC 4.2.1");
+  EXPECT_EQ(title_from_macros(clang), "Clang 21.0.0");
+  EXPECT_EQ(title_from_macros(clang + "#define __INTEL_LLVM_COMPILER 20250302"), "Intel icpx 2025.3.2");
+  EXPECT_EQ(title_from_macros(gnu + "#define __INTEL_COMPILER 1910\n#define __INTEL_COMPILER_UPDATE 2"),
+            "Intel icpc 19.1.2");
+  EXPECT_EQ(title_from_macros(gnu + "#define __INTEL_COMPILER 2021\n#define __INTEL_COMPILER_UPDATE 10"),
+            "Intel icpc 2021.10");
+  EXPECT_EQ(title_from_macros(gnu + "#define __NVCOMPILER 1"), "none");
+}
+
+TEST(NvccVersion, OldReleasesNumberTheirBuildsApart) {
+  EXPECT_EQ(parse_nvcc_version("Cuda compilation tools, release 12.4, V12.4.131\r\n")->string(), "12.4.131");
+  EXPECT_EQ(parse_nvcc_version("Cuda compilation tools, release 3.2, V0.2.1221")->string(), "3.2");
+  EXPECT_FALSE(parse_nvcc_version("release notes"));
+}
+
+TEST(HostSpec, MsvcIsNamedByYearToolsetOrCompiler) {
+  const HostCompiler host{HostFamily::Msvc, {19, 44, 35207}};
+  for (const char* spec : {"msvc", "MSVC@2022", "cl@14.44", "msvc@19.44"})
+    EXPECT_TRUE(parse_host_spec(spec)->matches(host)) << spec;
+  for (const char* spec : {"gcc", "msvc@2019", "msvc@14.39"})
+    EXPECT_FALSE(parse_host_spec(spec)->matches(host)) << spec;
+}
+
+TEST(Names, AnyVersionSurvivesBeingWrittenAndRead) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const auto number = [&](unsigned below) { return static_cast<int>(1 + random() % below); };
+  for (int round = 0; round < 500; ++round) {
+    const Version version = {number(99), number(9), number(999)};
+    const HostSpec spec{static_cast<HostFamily>(number(5) - 1), version};
+    EXPECT_EQ(parse_host_spec(spec.string())->string(), spec.string());
+    EXPECT_EQ(parse_nvcc_version(formatted("release {}, V{}", version.first(2), version)), version);
+    EXPECT_EQ(parse_architecture(version.first(2).string()), version.part(0) * 10 + version.part(1));
+    EXPECT_EQ(title_from_macros(formatted("#define __GNUC_MINOR__ {}\n#define __GNUC__ {}", version.part(1),
+                                          version.part(0))),
+              formatted("GCC {}.0", version.first(2)));
+  }
+}
+
+TEST(Memo, KeepsEmptyFieldsAndForgetsAFileThatWasCutShort) {
+  const test::Sandbox sandbox;
+  const Memo memo("test", KeyBuilder().add("key"));
+  const Strings fields = {"", "two\nlines", ""};
+  memo.remember(fields);
+  EXPECT_EQ(memo.recall(3), fields);
+  const std::string whole = read_file(memo.file());
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    write_file(memo.file(), whole.substr(0, size));
+    EXPECT_FALSE(memo.recall(0)) << size;
+  }
+}
+
+}  // namespace
+}  // namespace cukit
