@@ -8,6 +8,7 @@
 #include "cli/engine_choice.hpp"
 #include "driver/profile_arguments.hpp"
 #include "os/system.hpp"
+#include "profile/ccache.hpp"
 #include "setup/active.hpp"
 
 namespace cukit::cli {
@@ -36,6 +37,7 @@ os::Command nvcc_command(const Toolchain& toolchain, const Strings& arguments) {
   os::Command nvcc{toolchain.toolkit.nvcc,
                    profile_arguments(toolchain, parse_invocation(with_environment_flags(arguments))),
                    toolchain.environment};
+  append(nvcc.arguments, ccache_arguments(toolchain, arguments));
   append(nvcc.arguments, arguments);
   return nvcc;
 }

@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# The Debian and Ubuntu packages that each job needs. Sourced by the other scripts.
+# shellcheck disable=SC2034
+
+build_packages=(ca-certificates cmake dpkg-dev g++ libbz2-dev libcli11-dev libfmt-dev liblzma-dev libssl-dev
+  libtomlplusplus-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev zlib1g-dev)
+test_packages=(bubblewrap ccache clang fish libgmock-dev libgtest-dev make man-db meson openssl python3-pip
+  python3-pytest python3-pytest-xdist zsh zstd)
+lint_packages=(black clang-22 clang-format-22 clang-tidy-22 git mold mypy shellcheck)
+
+# Asks for root only when something is missing.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "note: this is not Debian or Ubuntu; install the equivalents of: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || {
+      echo "error: packages are missing, and only root can add them" >&2
+      echo "hint: ask for \`apt-get install ${missing[*]}\`, or use a release archive" >&2
+      return 1
+    }
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}

@@ -1,0 +1,35 @@
+"""A user whose profile is already made, so that a test of compiling pays for no probe."""
+
+import functools
+import shutil
+import tempfile
+from pathlib import Path
+
+from harness import Cukit
+
+HOST = "/usr/bin/g++"
+
+
+@functools.cache
+def configured_home(nvcc: Path, host: Path | str) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    first = Cukit(Path(folder.name))
+    first.ok("config", "--cuda", nvcc, "--host", host)
+    shutil.copytree(first.home, Path(folder.name) / "pristine", symlinks=True)
+    return folder
+
+
+def system_nvcc() -> Path:
+    found = shutil.which("nvcc")
+    assert found, "these tests need nvcc on PATH; scripts/test provides one"
+    return Path(found)
+
+
+def configure(cukit: Cukit, nvcc: Path | None = None, host: Path | str = HOST) -> Cukit:
+    """A probe is remembered for one home only, so tests take turns in the same one, reset for each."""
+    root = Path(configured_home(nvcc or system_nvcc(), host).name)
+    cukit.home = root / "home"
+    cukit.environment["CUKIT_HOME"] = str(cukit.home)
+    shutil.rmtree(cukit.home)
+    shutil.copytree(root / "pristine", cukit.home, symlinks=True)
+    return cukit

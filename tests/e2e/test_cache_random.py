@@ -1,0 +1,103 @@
+"""Seeded random edits to sources, headers and flags; after each, cukit must agree with a fresh nvcc."""
+
+import random
+from dataclasses import dataclass, field
+
+import pytest
+
+from artifacts import Artifacts, artifacts, differing_files
+from compiling import HOST, system_nvcc
+from harness import PROGRAM, Cukit, Word
+
+SOURCE = """{comment}#include "host.h"
+#include <device.h>
+#if __has_include("optional.h")
+#include "optional.h"
+#else
+#define OPTIONAL 0
+#endif
+__global__ void {kernel}(float* x) {{
+  x[0] = x[1] / DEVICE + OPTIONAL + FLAG;{body}
+}}
+int launch(float* x) {{
+  {kernel}<<<1, {threads}>>>(x);
+  return HOST + __LINE__ * {counts_lines};
+}}
+"""
+# Few values each, so that earlier states come back and the cache is really used.
+SOURCE_CHOICES = {
+    "comment": ["", "// a comment\n"],
+    "kernel": ["first", "second"],
+    "body": ["", " x[2] = 1;", "\n  x[3] = 2;", "\n  int unused;"],
+    "threads": ["1", "32"],
+    "counts_lines": ["0", "1"],
+}
+FLAG_CHOICES = [
+    ["-DFLAG=1", "-DFLAG=2"],
+    ["-O0", "-O2"],
+    ["-arch=sm_80", "-arch=sm_90"],
+    ["-c", "-c", "-dc", "-cubin"],
+    ["-MMD", "-MD"],
+    ["-m64", "-g", "-lineinfo", "-use_fast_math"],
+]
+# The last of each name always exists; the others shadow it.
+HEADERS = {
+    "HOST": ["host.h", "near/host.h", "far/host.h"],
+    "DEVICE": ["near/device.h", "far/device.h"],
+    "OPTIONAL": ["optional.h", "far/optional.h", "unused.h"],
+}
+
+
+@dataclass
+class Project:
+    cukit: Cukit
+    chance: random.Random
+    source: dict[str, str] = field(default_factory=lambda: {k: v[0] for k, v in SOURCE_CHOICES.items()})
+    flags: list[str] = field(default_factory=lambda: [choices[0] for choices in FLAG_CHOICES])
+
+    def create(self) -> None:
+        self.cukit.write("a.cu", SOURCE.format(**self.source))
+        for macro, files in HEADERS.items():
+            self.cukit.write(files[-1], f"#define {macro} 3\n")
+
+    def edit(self) -> str:
+        kind = self.chance.choice(["source", "source", "header", "header", "flag", "nothing"])
+        if kind == "source":
+            part = self.chance.choice(sorted(SOURCE_CHOICES))
+            self.source[part] = self.chance.choice(SOURCE_CHOICES[part])
+            self.cukit.write("a.cu", SOURCE.format(**self.source))
+        elif kind == "flag":
+            index = self.chance.randrange(len(FLAG_CHOICES))
+            self.flags[index] = self.chance.choice(FLAG_CHOICES[index])
+        elif kind == "header":
+            macro = self.chance.choice(sorted(HEADERS))
+            name = self.chance.choice(HEADERS[macro])
+            if name != HEADERS[macro][-1] and self.chance.random() < 0.5:
+                (self.cukit.folder / name).unlink(missing_ok=True)
+            else:
+                self.cukit.write(name, f"#define {macro} {self.chance.choice([3, 5])}\n")
+        return kind
+
+    def compile_with(self, *program: Word) -> Artifacts:
+        output = self.cukit.folder / "out"
+        output.mkdir(exist_ok=True)
+        for file in output.iterdir():
+            file.unlink()
+        command = [*program, "a.cu", "-Inear", "-Ifar", "-o", "out/result", *self.flags]
+        return artifacts(self.cukit.run_program(command), output)
+
+
+@pytest.mark.parametrize(
+    "seed, steps", [(0, 12), *(pytest.param(seed, 30, marks=pytest.mark.extended) for seed in range(1, 11))]
+)
+def test_cached_results_equal_fresh_ones(ready: Cukit, seed: int, steps: int) -> None:
+    project = Project(ready, random.Random(seed))
+    project.create()
+    for step in range(steps):
+        where = f"step {step}, after an edit to {project.edit()}"
+        got = project.compile_with(PROGRAM, "nvcc")
+        expected = project.compile_with(system_nvcc(), "-ccbin", HOST)
+        assert (got.exit_code, got.stderr) == (0, expected.stderr), where
+        assert differing_files(got, expected) == [], where
+    stats = ready.json("cache", "stats")
+    assert stats["hits"] > 0 and stats["partial_hits"] > 0 and stats["handed_to_nvcc"] == {}

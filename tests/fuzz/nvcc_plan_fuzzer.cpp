@@ -1,0 +1,17 @@
+#include <cstdint>
+
+#include "driver/nvcc/dependency_file.hpp"
+#include "driver/nvcc/host_source.hpp"
+#include "driver/nvcc/suitability.hpp"
+
+// The plan, and the files that its tools write.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string text(reinterpret_cast<const char*>(data), size);
+  const auto parsed = cukit::parse_listing(text, "/tmp/scratch");
+  if (const auto* const listing = std::get_if<cukit::Listing>(&parsed)) cukit::objection_to(*listing, {});
+  cukit::host_essence(text, size % 2 == 0);
+  cukit::split_embedded_fatbin(text);
+  cukit::dependency_rule({text}, "a.cu", {});
+  return 0;
+}
