@@ -35,12 +35,15 @@ def archive_members(data: bytes) -> list[bytes]:
 
 
 def essence(data: bytes) -> object:
-    """Host objects are reduced to their code and data; device code and text stay byte for byte."""
+    """Host objects are reduced to their code and data; device code and text stay byte for byte.
+
+    The one exception is the temporary name that ptxas notes in a cubin built with -G.
+    """
     if data.startswith(b"!<arch>"):
         return [essence(member) for member in archive_members(data)]
     if data.startswith(b"\x7fELF") and data[18] != CUDA_MACHINE:
         return {name: body for name, body in elf_sections(data).items() if name.startswith(CODE_SECTIONS)}
-    return data
+    return re.sub(rb"tmpxft_[0-9a-f]{8}_", b"TEMPORARY", data) if data.startswith(b"\x7fELF") else data
 
 
 @dataclass

@@ -22,7 +22,7 @@ def configured_home(nvcc: Path, host: Path | str) -> tempfile.TemporaryDirectory
 def system_nvcc() -> Path:
     found = shutil.which("nvcc")
     assert found, "these tests need nvcc on PATH; scripts/test provides one"
-    return Path(found)
+    return Path(found).resolve()
 
 
 def configure(cukit: Cukit, nvcc: Path | None = None, host: Path | str = HOST) -> Cukit:
