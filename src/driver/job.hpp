@@ -24,7 +24,7 @@ struct Job {
   Paths tool_data;  // keyed by stamp, like the program itself
   Paths outputs;
   Reuse reuse = Reuse::Never;
-  // Reduces the first input to what can affect the outputs.
+  // Reduces each input to what can affect the outputs.
   std::function<std::string(const std::string&)> essence;
   // For a GCC or Clang that reads headers: its arguments for compiling an empty file with the same search
   // for headers and programs, without -c, -o and the file.

@@ -21,7 +21,7 @@ std::string JobRunner::key_of(const Job& job) const {
   for (const std::string& argument : job.command.arguments) key.add(masked(argument));
   for (const Path& input : job.inputs) {
     std::string content = try_read_file(input).value_or("");
-    if (job.essence && input == job.inputs.front()) content = job.essence(content);
+    if (job.essence) content = job.essence(content);
     key.add(hash_of(contains(content, scratch_name) ? masked(content) : std::move(content)));
   }
   return key.key();

@@ -90,7 +90,7 @@ CASES = [
     Case("-optix-ir k.cu"),
     Case("-c k.cu"),
     Case("-c k.cu -O2 -g -std=c++20 -Xcompiler -fPIC,-Wall -o out/k.o"),
-    Case("-c k.cu -g -G"),
+    Case("-c k.cu -g -G", varying=["k.o"]),
     Case(f"-c k.cu {TWO} -t 2"),
     Case("-c k.cu -arch=compute_80"),
     Case("-forward-unknown-to-host-compiler -fPIC -MD -MT k.o -MF k.o.d -x cu -c k.cu -o k.o"),

@@ -102,12 +102,21 @@ class ListingReader {
     }
     // The scratch folder is removed as a whole.
     if (line.starts_with("rm " + scratch_.string())) return std::nullopt;
+    if (line.starts_with("rm ") && old_archive_.empty()) {
+      old_archive_ = line.substr(3);
+      return std::nullopt;
+    }
     if (line.starts_with(kDependenciesStep)) return add_dependencies(line);
     if (is_assignment(line) || line.starts_with("--")) return Passthrough{"unknown step in the plan"};
     return add_command(line);
   }
 
-  Listing take() { return std::move(listing_); }
+  OrPassthrough<Listing> take() {
+    const bool ends_in_that_archive = !listing_.steps.empty() && listing_.steps.back().role == Role::Archive &&
+                                      listing_.steps.back().outputs.front() == old_archive_;
+    if (!old_archive_.empty() && !ends_in_that_archive) return Passthrough{"unknown step in the plan"};
+    return std::move(listing_);
+  }
 
  private:
   // It filters what was preprocessed just before it.
@@ -130,6 +139,7 @@ class ListingReader {
       step.role = Role::Archive;
       const std::optional<Strings> files = shell_words(line.substr(line.find(" cr ") + 4), listing_.variables);
       if (!files || files->empty()) return Passthrough{"shell syntax in the plan"};
+      if (files->front().starts_with('-')) return Passthrough{"option -Xarchive"};
       step.outputs = {files->front()};
     } else if (after_link || line.starts_with("nvlink ") || contains(line, " -Wl,--start-group ")) {
       const std::size_t output = line.rfind(" -o \"");
@@ -173,6 +183,7 @@ class ListingReader {
 
   const Path& scratch_;
   Listing listing_;
+  Path old_archive_;  // the plan removes it, as the archive's stage always does
 };
 
 }  // namespace

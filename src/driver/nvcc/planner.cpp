@@ -33,7 +33,7 @@ Stage linking_stage(const Step& step, const std::vector<Stage>& earlier, const S
   stage.outputs.push_back(formatted("stage {}", earlier.size()));
   for (const Stage& before : earlier) append(stage.inputs, before.outputs);
   if (step.role != Role::Archive) return stage;
-  // nvcc starts a new archive, though its plan does not say so.
+  // ar would add to an old archive.
   stage.run = [run = stage.run, archive = step.outputs.front()](const std::stop_token& stop) {
     std::error_code ignored;
     if (is_file(archive)) fs::remove(archive, ignored);
