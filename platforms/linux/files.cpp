@@ -8,22 +8,39 @@
 #include "base/text.hpp"
 #include "descriptor.hpp"
 #include "os/interrupt.hpp"
+#include "os/stamp_reader.hpp"
 
 namespace cukit::os {
 namespace {
 
 std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
-}  // namespace
-
-std::optional<FileStamp> stamp_of(const Path& path) {
+std::optional<FileStamp> stamp_in(int folder, const char* name) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  if (fstatat(folder, name, &status, 0) != 0) return std::nullopt;
   return FileStamp{.size = status.st_size,
                    .modified_ns = nanoseconds(status.st_mtim),
                    .changed_ns = nanoseconds(status.st_ctim),
                    .identity = status.st_ino,
                    .is_folder = S_ISDIR(status.st_mode)};
+}
+
+}  // namespace
+
+std::optional<FileStamp> stamp_of(const Path& path) { return stamp_in(AT_FDCWD, path.c_str()); }
+
+StampReader::~StampReader() { Descriptor(static_cast<int>(handle_)).close(); }
+
+// Most of the cost of a stat is the walk to the folder.
+std::optional<FileStamp> StampReader::stamp_of(std::string_view path) {
+  const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+  if (folder.empty() || folder == path) return os::stamp_of(path);
+  if (folder != folder_) {
+    folder_ = folder;
+    Descriptor(static_cast<int>(handle_)).close();
+    handle_ = open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  }
+  return stamp_in(static_cast<int>(handle_), std::string(path.substr(folder.size())).c_str());
 }
 
 bool is_executable(const Path& file) {

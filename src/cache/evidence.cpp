@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "cache/packing.hpp"
+#include "os/stamp_reader.hpp"
 
 namespace cukit {
 namespace {
@@ -17,9 +18,12 @@ std::string packed_stamp(const std::optional<os::FileStamp>& stamp) {
   return {reinterpret_cast<const char*>(fields), sizeof fields};
 }
 
+// The folder comes first, so that sorting puts the claims about one folder's files together.
 Packer start_claim(Claim kind, const Path& path) {
+  const std::string text = path.string();
+  const std::size_t name = text.rfind('/') + 1;
   Packer packer;
-  packer.number(static_cast<std::int64_t>(kind)).text(path.string());
+  packer.text(text.substr(0, name)).text(text.substr(name)).number(static_cast<std::int64_t>(kind));
   return packer;
 }
 
@@ -43,17 +47,18 @@ std::optional<std::string> changed_entry(const Path& folder, Unpacker& entries) 
   return std::nullopt;
 }
 
-std::optional<std::string> change_against(std::string_view claim) {
+std::optional<std::string> change_against(std::string_view claim, os::StampReader& stamps) {
   Unpacker fields(claim);
+  std::string path(fields.text());
+  path += fields.text();
   const auto kind = static_cast<Claim>(fields.number());
-  const Path path = fields.text();
   const std::string_view recorded = fields.text();
   if (kind == Claim::Destination) {
     if (destination_of(path) == recorded) return std::nullopt;
     return formatted("{} leads elsewhere", path);
   }
   const bool comparable = kind == Claim::Stamp || !recorded.empty();
-  if (comparable && packed_stamp(os::stamp_of(path)) == recorded) return std::nullopt;
+  if (comparable && packed_stamp(stamps.stamp_of(path)) == recorded) return std::nullopt;
   if (kind == Claim::Entries) return changed_entry(path, fields);
   if (kind == Claim::Content) {
     const std::optional<std::string> content = try_read_file(path);
@@ -91,8 +96,9 @@ void Evidence::merge(const Evidence& other) {
 }
 
 std::optional<std::string> Evidence::first_change() const {
+  os::StampReader stamps;
   for (const std::string& claim : claims_) {
-    if (std::optional<std::string> change = change_against(claim)) return change;
+    if (std::optional<std::string> change = change_against(claim, stamps)) return change;
   }
   return std::nullopt;
 }
