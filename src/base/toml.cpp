@@ -29,7 +29,8 @@ toml::table read_toml_file(const Path& file) {
 
 std::string toml_text(const toml::table& table) {
   std::ostringstream stream;
-  stream << toml::toml_formatter(table, toml::format_flags::allow_literal_strings | toml::format_flags::allow_multi_line_strings |
+  stream << toml::toml_formatter(table, toml::format_flags::allow_literal_strings |
+                                            toml::format_flags::allow_multi_line_strings |
                                             toml::format_flags::allow_unicode_strings |
                                             toml::format_flags::indent_array_elements)
          << '\n';

@@ -26,7 +26,8 @@ std::string encode_entry(const CacheEntry& entry) {
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string frame(ZSTD_compressBound(plain.size()), '\0');
-  const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), plain.data(), plain.size());
+  const std::size_t size =
+      ZSTD_compress2(context.get(), frame.data(), frame.size(), plain.data(), plain.size());
   frame.resize(ZSTD_isError(size) != 0 ? 0 : size);
   return frame;
 }
@@ -43,7 +44,8 @@ std::optional<CacheEntry> decode_entry(std::string_view bytes) {
                      .file_names = fields.texts(),
                      .file_contents = fields.texts(),
                      .scratch_name = std::string(fields.text())};
-    while (!fields.at_end()) entry.printed.push_back({std::string(fields.text()), std::string(fields.text())});
+    while (!fields.at_end())
+      entry.printed.push_back({std::string(fields.text()), std::string(fields.text())});
     if (entry.file_names.size() != entry.file_contents.size()) return std::nullopt;
     return entry;
   } catch (const std::exception&) {

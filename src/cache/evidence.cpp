@@ -42,7 +42,8 @@ std::optional<std::string> changed_entry(const Path& folder, Unpacker& entries) 
   while (!entries.at_end()) {
     const Path path = folder / entries.text();
     const auto kind = static_cast<EntryKind>(entries.number());
-    if (kind_of(path) != kind) return formatted("{} {}", path, kind == EntryKind::Absent ? "appeared" : "is gone");
+    if (kind_of(path) != kind)
+      return formatted("{} {}", path, kind == EntryKind::Absent ? "appeared" : "is gone");
   }
   return std::nullopt;
 }
@@ -69,7 +70,8 @@ std::optional<std::string> change_against(std::string_view claim, os::StampReade
 
 }  // namespace
 
-void Evidence::claim_content(const Path& file, const std::optional<os::FileStamp>& stamp, std::string_view hash) {
+void Evidence::claim_content(const Path& file, const std::optional<os::FileStamp>& stamp,
+                             std::string_view hash) {
   claims_.push_back(start_claim(Claim::Content, file).text(packed_stamp(stamp)).text(hash).take());
 }
 

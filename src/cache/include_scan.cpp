@@ -8,7 +8,9 @@
 namespace cukit {
 namespace {
 
-bool is_name_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+bool is_name_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
 
 std::string_view take_identifier(std::string_view& text) {
   text = trim(text);
@@ -54,7 +56,8 @@ bool is_digit_separator(std::string_view text, std::size_t at) {
 bool is_in_header_name(std::string_view text, std::size_t at) {
   const std::size_t line_start = text.rfind('\n', at) + 1;
   const std::string_view before = trim(text.substr(line_start, at - line_start));
-  return before.starts_with('#') && contains(before, "include") && contains(before, "<") && !contains(before, ">");
+  return before.starts_with('#') && contains(before, "include") && contains(before, "<") &&
+         !contains(before, ">");
 }
 
 // The text as the preprocessor reads it: continued lines joined, each comment a space.
@@ -90,7 +93,8 @@ std::string without_comments(std::string_view source) {
 void scan_expression(std::string_view text, bool is_definition, IncludeScan& scan) {
   for (std::size_t open = text.find('('); open != std::string_view::npos; open = text.find('(', open + 1)) {
     std::string_view argument = text.substr(open + 1);
-    const std::string before = lower_case(trim(text.substr(open > 24 ? open - 24 : 0, std::min<std::size_t>(open, 24))));
+    const std::string before =
+        lower_case(trim(text.substr(open > 24 ? open - 24 : 0, std::min<std::size_t>(open, 24))));
     const bool is_test = before.ends_with("has_include") || before.ends_with("has_include_next");
     scan.tests_for_headers = scan.tests_for_headers || is_test;
     if (std::optional<HeaderName> name = leading_header_name(argument)) {
@@ -118,7 +122,8 @@ void scan_directive(std::string_view text, IncludeScan& scan) {
   } else if (directive == "define") {
     scan_expression(text, true, scan);
     take_identifier(text);
-    if (std::optional<HeaderName> name = leading_header_name(text)) scan.mentioned.push_back(*std::move(name));
+    if (std::optional<HeaderName> name = leading_header_name(text))
+      scan.mentioned.push_back(*std::move(name));
   } else if (directive == "embed") {
     scan.unpredictable = "#embed";
   }
@@ -135,8 +140,8 @@ IncludeScan scan_includes(std::string_view source) {
     if (line.starts_with("%:")) scan_directive(line.substr(2), scan);
   }
   // The last three make the assembler read a file.
-  for (const std::string_view word : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed(", "GCC dependency",
-                                      ".incbin", ".include \\\"", ".include \""}) {
+  for (const std::string_view word : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed(",
+                                      "GCC dependency", ".incbin", ".include \\\"", ".include \""}) {
     // Searching from the first letter, not the underscores, skips far fewer false starts.
     const std::size_t skipped = word.find_first_not_of('_');
     if (contains(code, word.substr(skipped)) && contains(code, word)) scan.unpredictable = word;

@@ -139,8 +139,10 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   std::string_view unit = trim(stop);
   if (unit.ends_with('b')) unit.remove_suffix(1);
   const bool is_binary = unit.size() == 2 && unit.ends_with('i');
-  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit.substr(0, is_binary ? 1 : 2)) + 1;
-  if (problem != std::errc() || (!unit.empty() && (power == 0 || (unit.size() > 1 && !is_binary)))) return std::nullopt;
+  const std::size_t power =
+      unit.empty() ? 0 : std::string_view("kmgt").find(unit.substr(0, is_binary ? 1 : 2)) + 1;
+  if (problem != std::errc() || (!unit.empty() && (power == 0 || (unit.size() > 1 && !is_binary))))
+    return std::nullopt;
   amount *= std::pow(is_binary ? 1024.0 : 1000.0, static_cast<double>(power));
   if (std::isnan(amount) || amount < 0 || amount > 1e18) return std::nullopt;
   return static_cast<std::uint64_t>(amount);

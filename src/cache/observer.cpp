@@ -85,7 +85,8 @@ class SearchReplay {
 IncludeScan scan_definitions(const Strings& definitions) {
   std::string text;
   for (std::string definition : definitions) {
-    if (const std::size_t equals = definition.find('='); equals != std::string::npos) definition[equals] = ' ';
+    if (const std::size_t equals = definition.find('='); equals != std::string::npos)
+      definition[equals] = ' ';
     text += "#define " + definition + "\n";
   }
   return scan_includes(text);
@@ -119,7 +120,8 @@ Observation Observer::observe_headers(const HeaderUse& use) {
   for (const Path& file : use.files_read) {
     const std::shared_ptr<const ScannedFile> found = scanned(file);
     if (!found) return changed_meanwhile(file);
-    if (!found->scan.unpredictable.empty()) return Uncacheable{formatted("{} uses {}", file, found->scan.unpredictable)};
+    if (!found->scan.unpredictable.empty())
+      return Uncacheable{formatted("{} uses {}", file, found->scan.unpredictable)};
     evidence.claim_content(file, start_.if_settled(found->stamp), found->hash);
     search.add(file, found->scan);
   }

@@ -41,7 +41,8 @@ class Unpacker {
   bool at_end() const { return rest_.empty(); }
   std::int64_t number() {
     std::int64_t value = 0;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);  // NOLINT(*-data-usage): take checks the size
+    std::memcpy(&value, take(sizeof value).data(),
+                sizeof value);  // NOLINT(*-data-usage): take checks the size
     return value;
   }
   std::string_view text() { return take(number()); }

@@ -36,20 +36,22 @@ std::vector<Option> shared_build_options() {
 Toolchain toolchain_for_build(const Arguments& arguments) {
   if (const auto profile = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", profile);
   Toolchain toolchain = active_toolchain(print_note);
-  if (const auto engine = arguments.value("--engine")) toolchain.engine = engine == "clang" ? Engine::Clang : Engine::Nvcc;
+  if (const auto engine = arguments.value("--engine"))
+    toolchain.engine = engine == "clang" ? Engine::Clang : Engine::Nvcc;
   return toolchain;
 }
 
 LocalSources sources_of(const BuildRequest& request) {
-  const Strings folders = split(join(parse_invocation(request.nvcc_arguments).values("--include-path"), ","), ",");
+  const Strings folders =
+      split(join(parse_invocation(request.nvcc_arguments).values("--include-path"), ","), ",");
   return scan_local_sources(request.files, {folders.begin(), folders.end()});
 }
 
 os::Command build_command(const BuildRequest& request, const Toolchain& toolchain) {
   BuildNeeds needs{toolchain.architectures};
   if (needs.architectures.empty() && !parse_invocation(request.nvcc_arguments).names_architecture()) {
-    needs.architectures =
-        architectures_for(detect_devices().gpus, release_of(toolchain.toolkit.version).value_or(Release()).architectures);
+    needs.architectures = architectures_for(
+        detect_devices().gpus, release_of(toolchain.toolkit.version).value_or(Release()).architectures);
   }
   if (request.emit == Emit::Executable) needs.libraries = libraries_for(sources_of(request));
   return nvcc_command(toolchain, build_arguments(request, needs, toolchain.toolkit));
@@ -70,7 +72,8 @@ bool build(const os::Command& nvcc, const Toolchain& toolchain, bool explain) {
     log = run.out + run.err;
   }
   if (explain) print_note(explanation_of(result));
-  if (const std::vector<Finding> findings = built ? std::vector<Finding>() : diagnose(log); !findings.empty()) {
+  if (const std::vector<Finding> findings = built ? std::vector<Finding>() : diagnose(log);
+      !findings.empty()) {
     print_error(findings.front().cause, findings.front().fix);
   }
   return built;

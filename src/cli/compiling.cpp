@@ -44,7 +44,8 @@ os::Command nvcc_command(const Toolchain& toolchain, const Strings& arguments) {
 
 OrPassthrough<CompileReport> compile_and_print(const Toolchain& toolchain, const os::Command& nvcc) {
   if (switch_is_on("CUKIT_PLAIN")) return Passthrough{"CUKIT_PLAIN is set"};
-  OrPassthrough<CompileReport> result = compile(nvcc, *planner_for(toolchain, nvcc), os::is_terminal(os::Stream::Err));
+  OrPassthrough<CompileReport> result =
+      compile(nvcc, *planner_for(toolchain, nvcc), os::is_terminal(os::Stream::Err));
   if (const auto* const report = std::get_if<CompileReport>(&result)) {
     for (const Printed& printed : report->printed) {
       os::write(os::Stream::Out, printed.out);
@@ -66,8 +67,8 @@ int run_drop_in(const Strings& arguments) {
 int run_launcher(const Path& nvcc, const Strings& arguments) {
   const std::optional<Path> program = nvcc.has_parent_path() ? nvcc : find_on_path(nvcc.string());
   if (!program || !is_file(*program)) {
-    throw Error(formatted("there is no compiler at {}", nvcc), "`cukit detect` lists the toolkits on this machine",
-                ExitCode::NoToolchain);
+    throw Error(formatted("there is no compiler at {}", nvcc),
+                "`cukit detect` lists the toolkits on this machine", ExitCode::NoToolchain);
   }
   if (real_path(*program) == real_path(os::current_executable())) return run_drop_in(arguments);
   // The profile's host compiler and flags were proven for its own toolkit only.

@@ -20,8 +20,9 @@ Error missing_file(const Path& file) {
     neighbours.push_back(entry.filename().string());
   }
   const std::optional<std::string> meant = closest_match(file.filename().string(), neighbours);
-  return Error(formatted("there is no file {}", file), meant ? formatted("did you mean {}?", file.parent_path() / *meant)
-                                                             : "check its name, and the folder that you are in");
+  return Error(formatted("there is no file {}", file),
+               meant ? formatted("did you mean {}?", file.parent_path() / *meant)
+                     : "check its name, and the folder that you are in");
 }
 
 // nvcc splits the value of -Xlinker at commas, takes backslashes as escapes, and passes the rest to a shell.
@@ -45,7 +46,8 @@ Strings link_arguments(const std::string& library, const Paths& folders) {
 
 Strings library_arguments(const Strings& libraries, const Toolkit& toolkit, bool user_links_more) {
   Strings arguments;
-  for (const std::string& library : libraries) append(arguments, link_arguments(library, toolkit.library_folders));
+  for (const std::string& library : libraries)
+    append(arguments, link_arguments(library, toolkit.library_folders));
   if (arguments.empty() && !user_links_more) return {};
   for (const Path& folder : toolkit.library_folders) {
     arguments.push_back("-L" + folder.string());
@@ -60,8 +62,8 @@ Strings library_arguments(const Strings& libraries, const Toolkit& toolkit, bool
 
 Path output_of(const BuildRequest& request) {
   if (request.output) return *request.output;
-  const std::array<std::string_view, 5> endings = {".ptx", ".cubin", ".fatbin", os::is_windows() ? ".obj" : ".o",
-                                                   os::platform().executable_suffix};
+  const std::array<std::string_view, 5> endings = {
+      ".ptx", ".cubin", ".fatbin", os::is_windows() ? ".obj" : ".o", os::platform().executable_suffix};
   return formatted("{}{}", request.files.front().stem(), endings.at(static_cast<std::size_t>(request.emit)));
 }
 
@@ -70,8 +72,8 @@ void check_build_request(const BuildRequest& request) {
     if (!is_file(file)) throw missing_file(file);
   }
   if (request.output && request.emit != Emit::Executable && request.files.size() > 1) {
-    throw Error("-o names one output, but each file gives its own", "leave out -o, or build one file at a time",
-                ExitCode::Usage);
+    throw Error("-o names one output, but each file gives its own",
+                "leave out -o, or build one file at a time", ExitCode::Usage);
   }
   const Path output = output_of(request);
   if (is_folder(output)) throw Error(formatted("the output {} is a folder", output), "name another with -o");
@@ -79,9 +81,11 @@ void check_build_request(const BuildRequest& request) {
     throw Error(formatted("there is no folder {} for the output", output.parent_path()), "make it first");
   }
   const auto is_output = [&](const Path& file) { return real_path(file) == real_path(output); };
-  const bool is_source = is_file(output) && has(Strings{".cu", ".cuh", ".cpp", ".c", ".h"}, output.extension().string());
+  const bool is_source =
+      is_file(output) && has(Strings{".cu", ".cuh", ".cpp", ".c", ".h"}, output.extension().string());
   if (is_source || std::ranges::any_of(request.files, is_output)) {
-    throw Error(formatted("the output would overwrite the source {}", output), "name another with -o", ExitCode::Usage);
+    throw Error(formatted("the output would overwrite the source {}", output), "name another with -o",
+                ExitCode::Usage);
   }
 }
 
@@ -89,10 +93,12 @@ Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, co
   const Invocation users = parse_invocation(with_environment_flags(request.nvcc_arguments));
   constexpr std::array kPhases = {"-ptx", "-cubin", "-fatbin", "-c"};
   Strings arguments;
-  if (request.emit != Emit::Executable) arguments.emplace_back(kPhases.at(static_cast<std::size_t>(request.emit)));
+  if (request.emit != Emit::Executable)
+    arguments.emplace_back(kPhases.at(static_cast<std::size_t>(request.emit)));
   if (!users.names_architecture()) {
     Strings architectures = needs.architectures;
-    if (request.emit == Emit::Ptx || request.emit == Emit::Cubin) architectures.resize(std::min<std::size_t>(architectures.size(), 1));
+    if (request.emit == Emit::Ptx || request.emit == Emit::Cubin)
+      architectures.resize(std::min<std::size_t>(architectures.size(), 1));
     append(arguments, architecture_arguments(architectures));
   }
   const auto is_cuda = [](const Path& file) { return file.extension() == ".cu"; };
@@ -106,7 +112,8 @@ Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, co
   }
   append(arguments, request.nvcc_arguments);
   if (request.emit == Emit::Executable) {
-    append(arguments, library_arguments(needs.libraries, toolkit, users.has("--library") || users.has("--cudart")));
+    append(arguments,
+           library_arguments(needs.libraries, toolkit, users.has("--library") || users.has("--cudart")));
   }
   return arguments;
 }

@@ -13,7 +13,8 @@ namespace cukit {
 namespace {
 
 // The sources' contents are in the key, not only in the evidence, so that undoing an edit is a hit.
-std::string command_key(const os::Command& nvcc, const Invocation& invocation, const Planner& planner, bool to_terminal) {
+std::string command_key(const os::Command& nvcc, const Invocation& invocation, const Planner& planner,
+                        bool to_terminal) {
   KeyBuilder key;
   key.add("command").add(planner.identity()).add_stamp(nvcc.program);
   key.add(context_key(invocation.words(), nvcc.environment, to_terminal));
@@ -90,7 +91,8 @@ class Compilation {
     if (const auto* const uncacheable = std::get_if<Uncacheable>(&observed)) return uncacheable->reason;
     if (plan.links) return "links always run";
     if (invocation_.value("--gpu-architecture") == "native") return "-arch=native depends on the GPU";
-    if (command_key(nvcc_, read_invocation(), planner_, to_terminal_) != key_) return "the input changed meanwhile";
+    if (command_key(nvcc_, read_invocation(), planner_, to_terminal_) != key_)
+      return "the input changed meanwhile";
     Paths products;
     for (const Stage& stage : plan.stages) append(products, stage.products);
     std::optional<CacheEntry> entry = entry_of_files(products, runner.scratch());

@@ -39,7 +39,7 @@ std::vector<Node> link_stages(const std::vector<Stage>& stages) {
   return nodes;
 }
 
-Outcome run_or_clean_up(const Stage& stage, const std::stop_token& stop) {
+StageResult run_or_clean_up(const Stage& stage, const std::stop_token& stop) {
   try {
     return stage.run(stop);
   } catch (...) {
@@ -101,7 +101,8 @@ class Execution {
 
   void start(std::size_t index) {
     Node& node = nodes_[index];
-    node.record = {.name = stages_[index].name, .source = stages_[index].source, .started = StageClock::now() - began_};
+    node.record = {
+        .name = stages_[index].name, .source = stages_[index].source, .started = StageClock::now() - began_};
     node.thread = std::jthread([this, index, &node](const std::stop_token& stop) {
       try {
         node.record.outcome = run_or_clean_up(stages_[index], stop);

@@ -66,7 +66,8 @@ Observation HeaderWitness::observe(const Job& job, const Path& rule_file) {
   if (!found || !rule) return Uncacheable{"the compiler does not report its headers"};
   HeaderUse use{parse_make_rule(*rule), found->header_folders, definitions_in(job.command.arguments)};
   const std::string scratch_name = scratch_.filename().string();
-  std::erase_if(use.files_read, [&](const Path& file) { return file.parent_path().filename() == scratch_name; });
+  std::erase_if(use.files_read,
+                [&](const Path& file) { return file.parent_path().filename() == scratch_name; });
 
   Observation headers = observer_.observe_headers(use);
   Observation tools = observe_tools(found->programs, job.command.environment);
@@ -75,7 +76,8 @@ Observation HeaderWitness::observe(const Job& job, const Path& rule_file) {
   return headers;
 }
 
-Observation HeaderWitness::observe_tools(const Paths& tools, const os::EnvironmentChanges& environment) const {
+Observation HeaderWitness::observe_tools(const Paths& tools,
+                                         const os::EnvironmentChanges& environment) const {
   return observer_.observe_tools(tools, search_path_of(environment));
 }
 

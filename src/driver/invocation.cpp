@@ -19,10 +19,12 @@ Argument read_word(const std::string& word) {
   if (const NvccOption* const option = find_nvcc_option(word)) return {option, "", {word}};
   if (const std::size_t equals = word.find('='); equals != std::string::npos) {
     const NvccOption* const option = find_nvcc_option(std::string_view(word).substr(0, equals));
-    if (option != nullptr && option->value != ValueShape::None) return {option, word.substr(equals + 1), {word}};
+    if (option != nullptr && option->value != ValueShape::None)
+      return {option, word.substr(equals + 1), {word}};
   }
-  const bool is_joined = word.size() > 2 && (has(std::string_view("DUILlO"), word[1]) ||
-                                             (has(std::string_view("tm"), word[1]) && parse_integer(word.substr(2))));
+  const bool is_joined =
+      word.size() > 2 && (has(std::string_view("DUILlO"), word[1]) ||
+                          (has(std::string_view("tm"), word[1]) && parse_integer(word.substr(2))));
   if (is_joined) return {find_nvcc_option(word.substr(0, 2)), word.substr(2), {word}};
   return {nullptr, word, {word}};
 }
@@ -45,7 +47,8 @@ void read_words(const Strings& words, Invocation& invocation, int& files_left) {
     }
     for (const std::string& file : split(argument.value, ",")) {
       // A pipe can be read only once, and that must be by nvcc.
-      const std::optional<std::string> text = is_file(file) && --files_left >= 0 ? try_read_file(file) : std::nullopt;
+      const std::optional<std::string> text =
+          is_file(file) && --files_left >= 0 ? try_read_file(file) : std::nullopt;
       if (!text) {
         invocation.problem = "an options file cannot be read";
         return;
@@ -84,7 +87,8 @@ Paths Invocation::inputs() const {
 Paths Invocation::cuda_sources() const {
   Paths files = inputs();
   const std::optional<std::string> language = value("--x");
-  std::erase_if(files, [&](const Path& file) { return language ? language != "cu" : file.extension() != ".cu"; });
+  std::erase_if(files,
+                [&](const Path& file) { return language ? language != "cu" : file.extension() != ".cu"; });
   return files;
 }
 

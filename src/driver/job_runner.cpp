@@ -9,7 +9,11 @@
 namespace cukit {
 
 JobRunner::JobRunner(CacheMode mode, CacheStore& store, Path scratch, bool to_terminal)
-    : mode_(mode), store_(store), scratch_(std::move(scratch)), to_terminal_(to_terminal), witness_(scratch_) {}
+    : mode_(mode),
+      store_(store),
+      scratch_(std::move(scratch)),
+      to_terminal_(to_terminal),
+      witness_(scratch_) {}
 
 std::string JobRunner::key_of(const Job& job) const {
   const std::string scratch_name = scratch_.filename().string();
@@ -27,7 +31,7 @@ std::string JobRunner::key_of(const Job& job) const {
   return key.key();
 }
 
-Outcome JobRunner::start_tool(const Job& job, const Path& rule_file, const std::stop_token& stop) const {
+StageResult JobRunner::start_tool(const Job& job, const Path& rule_file, const std::stop_token& stop) const {
   os::Command command = job.command;
   command.arguments = job.unkeyed_arguments;
   if (!rule_file.empty()) append(command.arguments, {"-MD", "-MT", "job", "-MF", rule_file.string()});
@@ -44,16 +48,18 @@ Outcome JobRunner::start_tool(const Job& job, const Path& rule_file, const std::
 bool JobRunner::note_if_unique(const Job& job) {
   if (!job.differs_by_process || !job.differs_by_process()) return false;
   differs_by_process_ = true;
-  if (job.must_stay_unique) depend_on(Uncacheable{"relocatable code with no external name gets a new id each time"});
+  if (job.must_stay_unique)
+    depend_on(Uncacheable{"relocatable code with no external name gets a new id each time"});
   return true;
 }
 
-Outcome JobRunner::run(const Job& job, const std::stop_token& stop) {
-  const bool is_opaque = job.survey_arguments && mode_ != CacheMode::Off && !HeaderWitness::is_plain_compiler(job.command);
+StageResult JobRunner::run(const Job& job, const std::stop_token& stop) {
+  const bool is_opaque =
+      job.survey_arguments && mode_ != CacheMode::Off && !HeaderWitness::is_plain_compiler(job.command);
   if (mode_ == CacheMode::Off || is_opaque) {
     const Uncacheable why{is_opaque ? "the compiler is a wrapper" : "the cache is off"};
     depend_on(why);
-    Outcome outcome = start_tool(job, {}, stop);
+    StageResult outcome = start_tool(job, {}, stop);
     outcome.why = why.reason;
     return outcome;
   }
@@ -75,7 +81,7 @@ Outcome JobRunner::run(const Job& job, const std::stop_token& stop) {
   }
 
   const Path rule_file = job.survey_arguments ? scratch_ / (random_name() + ".d") : Path();
-  Outcome outcome = start_tool(job, rule_file, stop);
+  StageResult outcome = start_tool(job, rule_file, stop);
   outcome.why = stored && mode_ == CacheMode::Verify ? "verifying the cache" : why;
   if (outcome.exit_code != 0) return outcome;
   const bool is_unique = note_if_unique(job);
@@ -85,11 +91,13 @@ Outcome JobRunner::run(const Job& job, const std::stop_token& stop) {
   if (fresh) fresh->printed = {outcome.printed};
   if (stored && fresh && !is_unique) verify_same(*stored, *fresh);
   const std::scoped_lock lock(mutex_);
-  background_.push_back(std::async(std::launch::async, &JobRunner::record, this, job, rule_file, key, std::move(fresh)));
+  background_.push_back(
+      std::async(std::launch::async, &JobRunner::record, this, job, rule_file, key, std::move(fresh)));
   return outcome;
 }
 
-void JobRunner::record(const Job& job, const Path& rule_file, const std::string& key, std::optional<CacheEntry> entry) {
+void JobRunner::record(const Job& job, const Path& rule_file, const std::string& key,
+                       std::optional<CacheEntry> entry) {
   Observation observed = rule_file.empty() ? Evidence() : witness_.observe(job, rule_file);
   depend_on(observed);
   if (!entry || std::holds_alternative<Uncacheable>(observed)) return;

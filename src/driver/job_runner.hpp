@@ -22,7 +22,7 @@ class JobRunner {
   JobRunner(CacheMode mode, CacheStore& store, Path scratch, bool to_terminal);
 
   // Entries are written in the background, so that the next stage need not wait.
-  Outcome run(const Job& job, const std::stop_token& stop);
+  StageResult run(const Job& job, const std::stop_token& stop);
 
   // For what the command depends on besides its jobs.
   void depend_on_tools(const Paths& tools, const os::EnvironmentChanges& environment);
@@ -41,7 +41,7 @@ class JobRunner {
   std::string key_of(const Job& job) const;
 
  private:
-  Outcome start_tool(const Job& job, const Path& rule_file, const std::stop_token& stop) const;
+  StageResult start_tool(const Job& job, const Path& rule_file, const std::stop_token& stop) const;
   bool note_if_unique(const Job& job);
   void record(const Job& job, const Path& rule_file, const std::string& key, std::optional<CacheEntry> entry);
 

@@ -11,10 +11,10 @@ namespace {
 
 // Many programs include cuda.h out of habit; linking the driver would stop them starting without one.
 bool names_driver_function(std::string_view text) {
-  return std::ranges::any_of(
-      Strings{"cuInit", "cuCtx", "cuModule", "cuMem", "cuDevice", "cuDriver", "cuLaunch", "cuLibrary", "cuLink",
-              "cuStream", "cuEvent", "cuFunc", "cuGet", "cuGraph", "cuPointer", "cuTensorMap", "cuOccupancy"},
-      [&](const std::string& beginning) { return contains(text, beginning); });
+  return std::ranges::any_of(Strings{"cuInit", "cuCtx", "cuModule", "cuMem", "cuDevice", "cuDriver",
+                                     "cuLaunch", "cuLibrary", "cuLink", "cuStream", "cuEvent", "cuFunc",
+                                     "cuGet", "cuGraph", "cuPointer", "cuTensorMap", "cuOccupancy"},
+                             [&](const std::string& beginning) { return contains(text, beginning); });
 }
 
 std::optional<Path> find_local(const HeaderName& header, const Path& includer, Paths folders) {

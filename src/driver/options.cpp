@@ -51,11 +51,13 @@ const NvccOption* find_nvcc_option(std::string_view spelling) {
 }
 
 bool starts_with_any(std::string_view word, const Strings& beginnings) {
-  return std::ranges::any_of(beginnings, [&](const std::string& beginning) { return word.starts_with(beginning); });
+  return std::ranges::any_of(beginnings,
+                             [&](const std::string& beginning) { return word.starts_with(beginning); });
 }
 
 bool any_starts_with(const Strings& words, const Strings& beginnings) {
-  return std::ranges::any_of(words, [&](const std::string& word) { return starts_with_any(word, beginnings); });
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return starts_with_any(word, beginnings); });
 }
 
 }  // namespace cukit

@@ -34,7 +34,8 @@ Strings profile_arguments(const Toolchain& toolchain, const Invocation& users) {
   if (!own_host || names_compiler(*own_host, toolchain.host.path)) {
     for (const Argument& argument : parse_invocation(host_arguments(toolchain)).arguments) {
       const NvccOption* const option = argument.option;
-      const bool is_overridden = option != nullptr && option->value != ValueShape::List && users.has(option->name);
+      const bool is_overridden =
+          option != nullptr && option->value != ValueShape::List && users.has(option->name);
       if (!is_overridden) append(arguments, argument.words);
     }
   }

@@ -12,7 +12,7 @@ namespace cukit {
 
 enum class Work { Ran, Reused, Skipped };
 
-struct Outcome {
+struct StageResult {
   int exit_code = 0;
   Printed printed;
   Work work = Work::Ran;
@@ -30,13 +30,13 @@ struct Stage {
   Paths products;
   int weight = 1;  // its usual duration, relative to the others
   // An exception ends the whole compile. After a stop request the outcome is ignored.
-  std::function<Outcome(const std::stop_token&)> run;
+  std::function<StageResult(const std::stop_token&)> run;
 };
 
 struct StageRecord {
   std::string name;
   Path source;
-  Outcome outcome;
+  StageResult outcome;
   std::chrono::duration<double> started{};  // since the first stage did
   std::chrono::duration<double> ended{};
 };

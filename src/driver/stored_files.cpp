@@ -24,7 +24,8 @@ bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scra
     const std::string& content = entry.file_contents[index];
     const bool is_intermediate_text =
         !scratch.empty() && file.parent_path() == scratch && content.find('\0') == std::string::npos;
-    // As assemblers do: a hard link to the old file keeps its content, and a symbolic link is written through.
+    // As assemblers do: a hard link to the old file keeps its content, and a symbolic link is written
+    // through.
     std::error_code ignored;
     if (fs::is_regular_file(fs::symlink_status(file, ignored))) fs::remove(file, ignored);
     try {
@@ -44,11 +45,13 @@ bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scra
 void verify_same(const CacheEntry& stored, const CacheEntry& fresh) {
   for (std::size_t index = 0; index < fresh.file_contents.size(); ++index) {
     if (index < stored.file_contents.size() &&
-        replace_all(stored.file_contents[index], stored.scratch_name, fresh.scratch_name) == fresh.file_contents[index]) {
+        replace_all(stored.file_contents[index], stored.scratch_name, fresh.scratch_name) ==
+            fresh.file_contents[index]) {
       continue;
     }
-    throw Error(formatted("the cached {} differs from a fresh compile", Path(fresh.file_names[index]).filename()),
-                "run `cukit cache clear`, and report this command to cukit's developers");
+    throw Error(
+        formatted("the cached {} differs from a fresh compile", Path(fresh.file_names[index]).filename()),
+        "run `cukit cache clear`, and report this command to cukit's developers");
   }
 }
 

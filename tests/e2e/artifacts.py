@@ -21,7 +21,9 @@ def elf_sections(data: bytes) -> dict[str, bytes]:
     table, count, names_index = struct.unpack_from("<Q12xHH", data, 0x28)
     headers = [struct.unpack_from("<I20xQQ", data, table + 64 * index) for index in range(count)]
     names = data[headers[names_index][1] :]
-    return {names[at : names.index(0, at)].decode(): data[start : start + size] for at, start, size in headers}
+    return {
+        names[at : names.index(0, at)].decode(): data[start : start + size] for at, start, size in headers
+    }
 
 
 def archive_members(data: bytes) -> list[bytes]:
@@ -56,7 +58,9 @@ class Artifacts:
 
 def artifacts(result: Result, folder: Path) -> Artifacts:
     files = {
-        str(file.relative_to(folder)): essence(file.read_bytes()) for file in folder.rglob("*") if file.is_file()
+        str(file.relative_to(folder)): essence(file.read_bytes())
+        for file in folder.rglob("*")
+        if file.is_file()
     }
     # ptxas -v reports how long it took.
     stderr = re.sub(r"Compile time = \S+", "", without_temporary_names(result.stderr))
@@ -65,4 +69,6 @@ def artifacts(result: Result, folder: Path) -> Artifacts:
 
 def differing_files(ours: Artifacts, theirs: Artifacts) -> list[str]:
     """Names only: a failed comparison of megabytes would take pytest minutes to print."""
-    return sorted(name for name in ours.files | theirs.files if ours.files.get(name) != theirs.files.get(name))
+    return sorted(
+        name for name in ours.files | theirs.files if ours.files.get(name) != theirs.files.get(name)
+    )

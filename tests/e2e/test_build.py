@@ -31,15 +31,23 @@ def test_the_first_compile_makes_a_profile_and_keeps_stdout_clean(cukit: Cukit) 
 
 @pytest.mark.parametrize(
     "kind, name, magic",
-    [("cubin", "kernel.cubin", b"\x7fELF"), ("fatbin", "kernel.fatbin", b"\x50\xed\x55\xba"), ("obj", "kernel.o", b"\x7fELF")],
+    [
+        ("cubin", "kernel.cubin", b"\x7fELF"),
+        ("fatbin", "kernel.fatbin", b"\x50\xed\x55\xba"),
+        ("obj", "kernel.o", b"\x7fELF"),
+    ],
 )
-def test_each_kind_of_output_is_named_after_the_source(ready: Cukit, kind: str, name: str, magic: bytes) -> None:
+def test_each_kind_of_output_is_named_after_the_source(
+    ready: Cukit, kind: str, name: str, magic: bytes
+) -> None:
     ready.ok("build", "--emit", kind, KERNEL)
     assert (ready.folder / name).read_bytes().startswith(magic)
 
 
 @pytest.mark.parametrize("example, library", [("cublas_gemm", "libcublas"), ("cufft_tone", "libcufft")])
-def test_a_library_that_the_source_includes_is_linked_and_found(ready: Cukit, example: str, library: str) -> None:
+def test_a_library_that_the_source_includes_is_linked_and_found(
+    ready: Cukit, example: str, library: str
+) -> None:
     ready.ok("build", EXAMPLES / f"{example}.cu")
     assert needed_libraries(ready, example)[library].startswith("/")
     assert "RPATH" in ready.run_program(["readelf", "-d", example]).stdout
@@ -52,7 +60,9 @@ def test_the_driver_library_is_linked_when_its_functions_are_called(ready: Cukit
 
 def test_nvrtc_is_linked_through_a_local_header(ready: Cukit) -> None:
     ready.write("wrap.h", "#include <cuda.h>\n#include <nvrtc.h>\n")
-    ready.write("a.cpp", '#include "wrap.h"\nint main() { int a, b; return nvrtcVersion(&a, &b) + (a < 12); }\n')
+    ready.write(
+        "a.cpp", '#include "wrap.h"\nint main() { int a, b; return nvrtcVersion(&a, &b) + (a < 12); }\n'
+    )
     assert ready.run("run", "a.cpp", env={"LD_LIBRARY_PATH": None}).returncode == 0
 
 
@@ -73,7 +83,9 @@ def test_watch_runs_again_when_a_header_is_saved(ready: Cukit) -> None:
     ready.write("word.h", '#define WORD "first"\n')
     ready.write("a.cpp", '#include <cstdio>\n#include "word.h"\nint main() { puts(WORD); }\n')
     command = [str(PROGRAM), "run", "--watch", "a.cpp"]
-    with subprocess.Popen(command, cwd=ready.folder, env=ready.environment, stdout=subprocess.PIPE) as watcher:
+    with subprocess.Popen(
+        command, cwd=ready.folder, env=ready.environment, stdout=subprocess.PIPE
+    ) as watcher:
         try:
             assert watcher.stdout and watcher.stdout.readline() == b"first\n"
             ready.write("word.h", '#define WORD "second"\n')
@@ -86,7 +98,10 @@ def test_watch_runs_again_when_a_header_is_saved(ready: Cukit) -> None:
 def test_a_missing_file_gets_one_message_before_any_set_up(cukit: Cukit) -> None:
     cukit.write("saxpy.cu", "")
     result = cukit.run("build", "saxpi.cu")
-    assert (result.returncode, result.stderr) == (1, "error: there is no file saxpi.cu\n\nhint: did you mean saxpy.cu?\n")
+    assert (result.returncode, result.stderr) == (
+        1,
+        "error: there is no file saxpi.cu\n\nhint: did you mean saxpy.cu?\n",
+    )
 
 
 def test_a_source_is_never_overwritten(cukit: Cukit) -> None:
@@ -126,7 +141,9 @@ def test_the_drop_in_adds_the_host_compiler_but_no_architecture(ready: Cukit) ->
         ([], {"NVCC_APPEND_FLAGS": "--gpu-architecture sm_86", "NVCC_CCBIN": "clang++"}),
     ],
 )
-def test_the_users_choices_win_in_any_spelling(ready: Cukit, arguments: list[str], env: dict[str, str]) -> None:
+def test_the_users_choices_win_in_any_spelling(
+    ready: Cukit, arguments: list[str], env: dict[str, str]
+) -> None:
     ready.ok("config", "--arch", "sm_80,sm_90")
     assert "__CUDA_ARCH_LIST__=800,900 " in plan(ready)
     ready.write("flags", '-arch=sm_86\n-ccbin "clang++"\n')

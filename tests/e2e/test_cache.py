@@ -44,7 +44,9 @@ def stages_that_ran(cukit: Cukit, *arguments: Word) -> set[str]:
 
 
 def assert_object_is_nvccs(cukit: Cukit, *arguments: Word) -> None:
-    cukit.run_program([system_nvcc(), "-ccbin", HOST, "-c", "a.cu", "-o", "nvcc.o", *arguments]).check_returncode()
+    cukit.run_program(
+        [system_nvcc(), "-ccbin", HOST, "-c", "a.cu", "-o", "nvcc.o", *arguments]
+    ).check_returncode()
     same = essence((cukit.folder / "a.o").read_bytes()) == essence((cukit.folder / "nvcc.o").read_bytes())
     assert same
 
@@ -152,7 +154,9 @@ def test_shadowing_a_header_named_by_a_macro_is_a_miss(project: Cukit) -> None:
 
 @pytest.mark.parametrize("test", ["__has_include(<extra/flag.h>)", 'HAVE("extra/flag.h")'])
 def test_has_include_is_watched_both_ways(project: Cukit, test: str) -> None:
-    choice = f"#define HAVE(x) __has_include(x)\n#if {test}\n#undef VALUE\n#define VALUE 2222\n#endif\n__global__"
+    choice = (
+        f"#define HAVE(x) __has_include(x)\n#if {test}\n#undef VALUE\n#define VALUE 2222\n#endif\n__global__"
+    )
     project.write("a.cu", USES_VALUE.replace("__global__", choice))
     prime(project, "-Ilate")
     flag = project.write("late/extra/flag.h", "")
@@ -196,7 +200,9 @@ def test_an_edited_options_file_is_a_miss(project: Cukit) -> None:
 
 def own_toolkit(cukit: Cukit) -> Path:
     """A toolkit whose bin folder a test may change."""
-    real = Path(cukit.run_program([system_nvcc(), "--dryrun", "x.cu"]).stderr.split("_HERE_=")[1].split("\n")[0]).parent
+    real = Path(
+        cukit.run_program([system_nvcc(), "--dryrun", "x.cu"]).stderr.split("_HERE_=")[1].split("\n")[0]
+    ).parent
     root = cukit.folder / "toolkit"
     (root / "bin").mkdir(parents=True)
     for entry in [*real.iterdir(), *(real / "bin").iterdir()]:
@@ -292,7 +298,9 @@ def test_a_damaged_entry_is_a_miss(project: Cukit, damage: str) -> None:
     assert hits(project) == before
 
 
-@pytest.mark.parametrize("mount", [["--size", "4096", "--tmpfs", "{}"], ["--ro-bind", "{}", "{}"]], ids=["full", "read-only"])
+@pytest.mark.parametrize(
+    "mount", [["--size", "4096", "--tmpfs", "{}"], ["--ro-bind", "{}", "{}"]], ids=["full", "read-only"]
+)
 def test_an_unwritable_cache_does_not_fail_the_build(project: Cukit, mount: list[str]) -> None:
     folder = project.home / ("cache/compile" if "--tmpfs" in mount else "")
     folder.mkdir(exist_ok=True)
@@ -333,14 +341,16 @@ def test_with_the_cache_off_nothing_is_stored(project: Cukit) -> None:
 def test_verify_accepts_a_sound_entry(ready: Cukit) -> None:
     ready.write("a.cu", LAUNCHER.format(device=1, host=1))
     ready.ok("nvcc", "-g", "-c", "a.cu")
-    log = ready.ok("build", "--emit=obj", "--explain", "a.cu", "--", "-g", env={"CUKIT_CACHE": "verify"}).stderr
+    log = ready.ok(
+        "build", "--emit=obj", "--explain", "a.cu", "--", "-g", env={"CUKIT_CACHE": "verify"}
+    ).stderr
     assert "verifying the cache" in log
 
 
 def test_verify_reports_an_entry_that_a_fresh_compile_contradicts(project: Cukit) -> None:
     programs = own_toolkit(project) / "bin"
     (programs / "ptxas").unlink()
-    project.write("toolkit/bin/ptxas", '#!/bin/sh\necho $$ > a.cubin\n').chmod(0o755)
+    project.write("toolkit/bin/ptxas", "#!/bin/sh\necho $$ > a.cubin\n").chmod(0o755)
     project.ok(programs / "nvcc", "-cubin", "a.cu", "-Ilate")
     result = project.run(programs / "nvcc", "-cubin", "a.cu", "-Ilate", env={"CUKIT_CACHE": "verify"})
     assert result.returncode == 1

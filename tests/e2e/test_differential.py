@@ -32,7 +32,7 @@ SOURCES = {
     "sided.cu": "#ifndef __CUDA_ARCH__\nint host_first() { return 1; }\n#endif\n" + KERNEL,
     "lambda.cu": "template <class F> __global__ void k(F f) { f(); }\nvoid go() { k<<<1, 1>>>([] __device__() {}); }\n",
     "managed.cu": "__managed__ int counter;\n__global__ void k() { ++counter; }\nint read() { return counter; }\n",
-    "warns.cu": '#warning look\n__global__ void k() { int unused; }\nint f(unsigned a, int b) { return a < b; }\n',
+    "warns.cu": "#warning look\n__global__ void k() { int unused; }\nint f(unsigned a, int b) { return a < b; }\n",
     "bad_device.cu": "__global__ void k() { undeclared(); }\n",
     "bad_host.cu": "int f() { return nothing; }\n",
     "bad_in_gcc.cu": 'void no() __attribute__((error("not this one")));\nvoid f() { no(); }\n',
@@ -169,7 +169,11 @@ def assert_like_nvcc(cukit: Cukit, nvcc: Path, host: Word, case: Case) -> None:
     expected = compile_with(cukit, [nvcc] if "-ccbin" in case.arguments else [nvcc, "-ccbin", host], case)
     for attempt in ("cold", "warm") if case.fast else ("cold",):
         got = compile_with(cukit, [PROGRAM, "nvcc"], case)
-        assert (got.exit_code, got.stderr, got.stdout) == (expected.exit_code, expected.stderr, expected.stdout)
+        assert (got.exit_code, got.stderr, got.stdout) == (
+            expected.exit_code,
+            expected.stderr,
+            expected.stdout,
+        )
         assert differing_files(got, expected) == [], attempt
     assert (cukit.json("cache", "stats")["handed_to_nvcc"] == {}) == case.fast
     assert list(cukit.temporary.glob("cukit-*")) == []
@@ -183,7 +187,12 @@ def test_same_as_nvcc(cukit: Cukit, nvcc: Path, case: Case) -> None:
 @pytest.mark.extended
 @pytest.mark.parametrize(
     "cuda, gcc, source",
-    [("12.0", "12", "conda-forge"), ("12.4", "13", "conda-forge"), ("13.2", "15", "conda-forge"), ("13.5", "15", "pypi")],
+    [
+        ("12.0", "12", "conda-forge"),
+        ("12.4", "13", "conda-forge"),
+        ("13.2", "15", "conda-forge"),
+        ("13.5", "15", "pypi"),
+    ],
 )
 @pytest.mark.parametrize("arguments", [f"-c k.cu {TWO} -MD -MP -O2", "-rdc=true main.cu twice.cu -o program"])
 def test_other_releases(cukit: Cukit, cuda: str, gcc: str, source: str, arguments: str) -> None:

@@ -22,12 +22,12 @@ int run_cache_stats(const Arguments& arguments) {
                 {"handed_to_nvcc", stats.handed_to_nvcc}});
     return 0;
   }
-  std::vector<Strings> rows = {
-      {"folder", entries_folder().string()},
-      {"size", formatted("{} of {}, in {} files", readable_size(stats.bytes), readable_size(stats.limit), stats.files)},
-      {"hits", std::to_string(stats.hits)},
-      {"partial hits", std::to_string(stats.partial_hits)},
-      {"misses", std::to_string(stats.misses)}};
+  std::vector<Strings> rows = {{"folder", entries_folder().string()},
+                               {"size", formatted("{} of {}, in {} files", readable_size(stats.bytes),
+                                                  readable_size(stats.limit), stats.files)},
+                               {"hits", std::to_string(stats.hits)},
+                               {"partial hits", std::to_string(stats.partial_hits)},
+                               {"misses", std::to_string(stats.misses)}};
   for (const auto& [reason, count] : stats.handed_to_nvcc) {
     rows.push_back({"handed to nvcc", formatted("{} ({})", count, reason)});
   }
@@ -46,7 +46,8 @@ int run_cache_limit(const Arguments& arguments) {
   if (!arguments.operands.empty()) {
     const std::optional<std::uint64_t> limit = parse_size(arguments.operands.front());
     if (!limit) {
-      throw Error(formatted("`{}` is not a size", arguments.operands.front()), "write it as 500MB or 10GB", ExitCode::Usage);
+      throw Error(formatted("`{}` is not a size", arguments.operands.front()), "write it as 500MB or 10GB",
+                  ExitCode::Usage);
     }
     set_cache_limit(*limit);
   }

@@ -39,7 +39,8 @@ void run_and_report(const os::Command& program, const std::stop_token& stop) {
 }
 
 // Ends only with Ctrl-C. A save stops the program if it is still running.
-[[noreturn]] void watch(const BuildRequest& request, const std::function<bool()>& rebuild, const os::Command& program) {
+[[noreturn]] void watch(const BuildRequest& request, const std::function<bool()>& rebuild,
+                        const os::Command& program) {
   while (true) {
     const Paths files = sources_of(request).files;
     const std::string seen = stamps_key(files);
@@ -60,28 +61,32 @@ int run_run(const Arguments& arguments) {
   request.output = folder.path() / output_of(request);
   check_build_request(request);
   const Toolchain toolchain = toolchain_for_build(arguments);
-  const auto rebuild = [&] { return build(build_command(request, toolchain), toolchain, arguments.has("--explain")); };
+  const auto rebuild = [&] {
+    return build(build_command(request, toolchain), toolchain, arguments.has("--explain"));
+  };
 
   os::Command program{*request.output, arguments.trailing};
   if (os::is_windows()) {
     // Windows has no run paths: the toolkit's libraries are found through PATH.
     const Path programs = toolchain.toolkit.nvcc.parent_path();
-    program.environment["PATH"] = formatted("{};{};{}", programs, programs / "x64", os::variable("PATH").value_or(""));
+    program.environment["PATH"] =
+        formatted("{};{};{}", programs, programs / "x64", os::variable("PATH").value_or(""));
   }
   if (arguments.has("--watch")) watch(request, rebuild, program);
   return rebuild() ? os::run_attached(program) : static_cast<int>(ExitCode::Failed);
 }
 
 Command describe_run() {
-  Command command{.name = "run",
-                  .topic = Topic::Compile,
-                  .summary = "Build a program and run it",
-                  .example = "cukit run saxpy.cu",
-                  .operands = {"FILE", Count::AtLeastOne, "sources and objects"},
-                  .options = {{"--watch", "", "build and run again whenever a source or its headers are saved"},
-                              {"--nvcc-args", "TEXT", "more arguments for nvcc, as in --nvcc-args=\"-O2 -DN=4\""}},
-                  .trailing = "ARGS...",
-                  .run = run_run};
+  Command command{
+      .name = "run",
+      .topic = Topic::Compile,
+      .summary = "Build a program and run it",
+      .example = "cukit run saxpy.cu",
+      .operands = {"FILE", Count::AtLeastOne, "sources and objects"},
+      .options = {{"--watch", "", "build and run again whenever a source or its headers are saved"},
+                  {"--nvcc-args", "TEXT", "more arguments for nvcc, as in --nvcc-args=\"-O2 -DN=4\""}},
+      .trailing = "ARGS...",
+      .run = run_run};
   append(command.options, shared_build_options());
   return command;
 }

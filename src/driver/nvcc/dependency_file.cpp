@@ -10,7 +10,8 @@ namespace {
 // nvcc escapes spaces and nothing else, and turns the preprocessor's doubled backslashes around.
 std::string in_rule(std::string_view file) { return replace_all(replace_all(file, "\\\\", "/"), " ", "\\ "); }
 
-// Calls `visit` with the name and flags of every `# 1 "name" 1 ...`, which marks the start of an included file.
+// Calls `visit` with the name and flags of every `# 1 "name" 1 ...`, which marks the start of an included
+// file.
 template <typename Visit>
 void for_each_included_file(std::string_view text, const Visit& visit) {
   constexpr std::string_view kMarker = "\n# 1 \"";
@@ -28,9 +29,10 @@ void for_each_included_file(std::string_view text, const Visit& visit) {
 DependencyStyle dependency_style(const Invocation& invocation, const Path& source) {
   const std::string output = invocation.value("--output-file").value_or(source.stem().string() + ".o");
   const std::optional<std::string> folder = invocation.value("--output-directory");
-  return {.target = (folder ? *folder + "/" : "") + invocation.value("--dependency-target-name").value_or(output),
-          .system_headers = !invocation.has("--generate-nonsystem-dependencies-with-compile"),
-          .phony_targets = invocation.has("--generate-dependency-targets")};
+  return {
+      .target = (folder ? *folder + "/" : "") + invocation.value("--dependency-target-name").value_or(output),
+      .system_headers = !invocation.has("--generate-nonsystem-dependencies-with-compile"),
+      .phony_targets = invocation.has("--generate-dependency-targets")};
 }
 
 std::string dependency_rule(const Strings& preprocessed, const Path& source, const DependencyStyle& style) {

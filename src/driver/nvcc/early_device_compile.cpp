@@ -16,7 +16,7 @@ Stage EarlyDeviceCompiles::front_end_stage(const Step& cudafe) {
   const auto id = ids_[file] = std::make_shared<ModuleId>();
   const bool is_seeded = has(cudafe.words, "--frandom-seed");
   stage.run = [run = stage.run, id, file, is_seeded](const std::stop_token& stop) {
-    Outcome outcome = run(stop);
+    StageResult outcome = run(stop);
     id->is_written = outcome.exit_code == 0;
     if (!is_seeded && is_per_process_id(try_read_file(file).value_or(""))) id->unguessable.request_stop();
     return outcome;
@@ -37,10 +37,14 @@ std::vector<Stage> EarlyDeviceCompiles::device_stages(const Step& cicc) {
   job.outputs.push_back(own_file);
   job.differs_by_process = [own_file] { return is_per_process_id(try_read_file(own_file).value_or("")); };
 
-  const auto result = std::make_shared<std::optional<Outcome>>();
-  Stage early{.name = confirm.name, .source = cicc.source, .inputs = job.inputs, .outputs = {own_file},
+  const auto result = std::make_shared<std::optional<StageResult>>();
+  Stage early{.name = confirm.name,
+              .source = cicc.source,
+              .inputs = job.inputs,
+              .outputs = {own_file},
               .weight = confirm.weight};
-  early.run = [&runner = context_.runner, job, id = ids_[file], file, own_file, result](const std::stop_token& stop) mutable {
+  early.run = [&runner = context_.runner, job, id = ids_[file], file, own_file,
+               result](const std::stop_token& stop) mutable {
     std::stop_source either;
     const std::stop_callback on_stop(stop, [&] { either.request_stop(); });
     const std::stop_callback on_id(id->unguessable.get_token(), [&] { either.request_stop(); });
@@ -51,8 +55,8 @@ std::vector<Stage> EarlyDeviceCompiles::device_stages(const Step& cicc) {
     }
     if (!either.stop_requested()) *result = runner.run(job, either.get_token());
     if (either.stop_requested()) result->reset();
-    return *result ? Outcome{.work = (*result)->work, .why = (*result)->why}
-                   : Outcome{.work = Work::Skipped, .why = "only cudafe++ knows this file's module id"};
+    return *result ? StageResult{.work = (*result)->work, .why = (*result)->why}
+                   : StageResult{.work = Work::Skipped, .why = "only cudafe++ knows this file's module id"};
   };
 
   confirm.inputs.push_back(own_file);
@@ -62,7 +66,7 @@ std::vector<Stage> EarlyDeviceCompiles::device_stages(const Step& cicc) {
     const bool same_id = try_read_file(own_file) == read_file(file);
     // Errors in the source do not depend on the id.
     if (*result && (same_id || contains((*result)->printed.err, " detected in the compilation of "))) {
-      return Outcome{(*result)->exit_code, (*result)->printed, Work::Skipped, "the module ids agree"};
+      return StageResult{(*result)->exit_code, (*result)->printed, Work::Skipped, "the module ids agree"};
     }
     return again(stop);
   };

@@ -26,11 +26,11 @@ Stage frame_stage(const Step& bundle, const StageContext& context) {
   std::erase_if(job.command.arguments, [](const std::string& word) { return word.starts_with("--image"); });
   Stage stage{.name = "fatbinary frame", .source = bundle.source, .outputs = {embedded}};
   stage.run = [&runner = context.runner, job, embedded](const std::stop_token& stop) {
-    const Outcome outcome = runner.run(job, stop);
+    const StageResult outcome = runner.run(job, stop);
     if (const auto parts = split_embedded_fatbin(try_read_file(set_aside(embedded, "empty")).value_or(""))) {
       write_file(embedded, parts->frame);
     }
-    return Outcome{.why = outcome.why};
+    return StageResult{.why = outcome.why};
   };
   return stage;
 }
@@ -49,7 +49,8 @@ Stage assembly_stage(const Step& host, const Path& assembly, const StageContext&
   stage.outputs = job.outputs;
   stage.products.clear();
   stage.run = [&runner = context.runner, job](const std::stop_token& stop) {
-    if (!is_file(job.inputs.back())) return Outcome{.work = Work::Skipped, .why = "fatbinary gave no frame"};
+    if (!is_file(job.inputs.back()))
+      return StageResult{.work = Work::Skipped, .why = "fatbinary gave no frame"};
     return runner.run(job, stop);
   };
   return stage;
@@ -61,13 +62,15 @@ Stage assemble_stage(const Step& host, const Path& assembly, const StageContext&
   // The assembly already holds its debug information; with -g the assembler would try to add more.
   Job job{.command = {host.words.front(), host_options(host), context.environment}};
   std::erase_if(job.command.arguments, [](const std::string& word) { return word.starts_with("-g"); });
-  append(job.command.arguments, {"-w", "-c", "-x", "assembler", complete.string(), "-o", host.outputs.front().string()});
+  append(job.command.arguments,
+         {"-w", "-c", "-x", "assembler", complete.string(), "-o", host.outputs.front().string()});
 
   Stage stage = context.stage_for(host);
   stage.name = "assemble";
   stage.inputs = {assembly, set_aside(embedded, "real")};
   stage.weight = 1;
-  stage.run = [&runner = context.runner, in_one_step = stage.run, job, assembly, complete, embedded](const std::stop_token& stop) {
+  stage.run = [&runner = context.runner, in_one_step = stage.run, job, assembly, complete,
+               embedded](const std::stop_token& stop) {
     const std::string real = read_file(set_aside(embedded, "real"));
     const std::optional<EmbeddedFatbin> parts = split_embedded_fatbin(real);
     if (parts && try_read_file(embedded) == parts->frame) {
@@ -85,7 +88,8 @@ Stage assemble_stage(const Step& host, const Path& assembly, const StageContext&
 }  // namespace
 
 bool can_compile_host_early(const Step& host, const Step& cudafe, const StageContext& context) {
-  const bool is_gcc = cudafe.value_of("--gnu_version") && !any_starts_with(cudafe.words, {"--clang", "--icc", "--icx", "--pgi", "--nvhpc"});
+  const bool is_gcc = cudafe.value_of("--gnu_version") &&
+                      !any_starts_with(cudafe.words, {"--clang", "--icc", "--icx", "--pgi", "--nvhpc"});
   return is_gcc && !any_starts_with(host_options(host), host_option_rules().one_step) &&
          HeaderWitness::is_plain_compiler(context.job_for(host).command);
 }
@@ -94,9 +98,8 @@ std::vector<Stage> early_host_stages(const Step& bundle, const Step& host, const
   const Path real = set_aside(bundle.outputs.front(), "real");
   Stage bundling = context.stage_for(bundle);
   bundling.outputs = {real};
-  bundling.run = [&runner = context.runner, job = bundle_into(real, bundle, context)](const std::stop_token& stop) {
-    return runner.run(job, stop);
-  };
+  bundling.run = [&runner = context.runner, job = bundle_into(real, bundle, context)](
+                     const std::stop_token& stop) { return runner.run(job, stop); };
   const Path assembly = Path(host.inputs.front()).replace_extension(".s");
   return {bundling, frame_stage(bundle, context), assembly_stage(host, assembly, context),
           assemble_stage(host, assembly, context)};

@@ -9,7 +9,8 @@ namespace {
 std::string name_of(const Step& step) {
   switch (step.role) {
     case Role::Preprocess:
-      return step.value_of("-D__CUDA_ARCH__") ? "preprocess " + *step.value_of("-D__CUDA_ARCH__") : "preprocess host";
+      return step.value_of("-D__CUDA_ARCH__") ? "preprocess " + *step.value_of("-D__CUDA_ARCH__")
+                                              : "preprocess host";
     case Role::Dependencies:
       return "dependency file";
     case Role::HostFrontEnd:
@@ -85,7 +86,9 @@ Stage StageContext::stage_for(const Step& step) const {
               .weight = weight_of(step.role)};
   std::erase_if(stage.products, [&](const Path& file) { return file.parent_path() == runner.scratch(); });
   if (step.role != Role::Dependencies) {
-    stage.run = [&jobs = runner, job = job_for(step)](const std::stop_token& stop) { return jobs.run(job, stop); };
+    stage.run = [&jobs = runner, job = job_for(step)](const std::stop_token& stop) {
+      return jobs.run(job, stop);
+    };
   }
   return stage;
 }

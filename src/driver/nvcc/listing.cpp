@@ -24,7 +24,9 @@ std::string_view without_redirections(std::string_view line, const Path& scratch
 }
 
 bool is_assignment(std::string_view line) {
-  const auto is_in_name = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; };
+  const auto is_in_name = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
   const auto end = std::ranges::find_if_not(line, is_in_name);
   return end != line.begin() && end != line.end() && *end == '=';
 }
@@ -49,15 +51,18 @@ void describe_front_end(Step& step) {
   if (step.role == Role::HostFrontEnd) {
     add_values(step, {"--gen_c_file_name"}, step.outputs);
   } else {
-    add_values(step, {"-o", "-olto", "--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"}, step.outputs);
+    add_values(step, {"-o", "-olto", "--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"},
+               step.outputs);
   }
-  add_values(step, {"--module_id_file_name"}, has(step.words, "--gen_module_id_file") ? step.outputs : step.inputs);
+  add_values(step, {"--module_id_file_name"},
+             has(step.words, "--gen_module_id_file") ? step.outputs : step.inputs);
 }
 
 void describe_bundle(Step& step) {
   for (const std::string& word : step.words) {
     const std::size_t file = word.find(",file=");
-    if (word.starts_with("--image") && file != std::string::npos) step.inputs.emplace_back(word.substr(file + 6));
+    if (word.starts_with("--image") && file != std::string::npos)
+      step.inputs.emplace_back(word.substr(file + 6));
   }
   add_values(step, {"--embedded-fatbin", "--create"}, step.outputs);
 }
@@ -91,7 +96,8 @@ class ListingReader {
 
   std::optional<Passthrough> read(std::string_view line) {
     if (!line.starts_with("#$ ")) {
-      if (!line.starts_with("nvcc warning") || !listing_.steps.empty()) return Passthrough{"unknown text in the plan"};
+      if (!line.starts_with("nvcc warning") || !listing_.steps.empty())
+        return Passthrough{"unknown text in the plan"};
       listing_.warnings.append(line).append("\n");
       return std::nullopt;
     }
@@ -112,7 +118,8 @@ class ListingReader {
   }
 
   OrPassthrough<Listing> take() {
-    const bool ends_in_that_archive = !listing_.steps.empty() && listing_.steps.back().role == Role::Archive &&
+    const bool ends_in_that_archive = !listing_.steps.empty() &&
+                                      listing_.steps.back().role == Role::Archive &&
                                       listing_.steps.back().outputs.front() == old_archive_;
     if (!old_archive_.empty() && !ends_in_that_archive) return Passthrough{"unknown step in the plan"};
     return std::move(listing_);
@@ -121,7 +128,9 @@ class ListingReader {
  private:
   // It filters what was preprocessed just before it.
   std::optional<Passthrough> add_dependencies(std::string_view line) {
-    Step step{.role = Role::Dependencies, .line = std::string(line), .outputs = {line.substr(kDependenciesStep.size())}};
+    Step step{.role = Role::Dependencies,
+              .line = std::string(line),
+              .outputs = {line.substr(kDependenciesStep.size())}};
     for (auto earlier = listing_.steps.rbegin(); earlier != listing_.steps.rend(); ++earlier) {
       if (earlier->role != Role::Preprocess) break;
       step.inputs.insert(step.inputs.begin(), earlier->outputs.front());
@@ -137,14 +146,16 @@ class ListingReader {
     const bool after_link = !listing_.steps.empty() && listing_.steps.back().role == Role::Link;
     if (contains(line, "\" cr \"") || line.starts_with("ar cr ")) {
       step.role = Role::Archive;
-      const std::optional<Strings> files = shell_words(line.substr(line.find(" cr ") + 4), listing_.variables);
+      const std::optional<Strings> files =
+          shell_words(line.substr(line.find(" cr ") + 4), listing_.variables);
       if (!files || files->empty()) return Passthrough{"shell syntax in the plan"};
       if (files->front().starts_with('-')) return Passthrough{"option -Xarchive"};
       step.outputs = {files->front()};
     } else if (after_link || line.starts_with("nvlink ") || contains(line, " -Wl,--start-group ")) {
       const std::size_t output = line.rfind(" -o \"");
-      const std::optional<Strings> files =
-          output == std::string_view::npos ? std::nullopt : shell_words(line.substr(output + 4), listing_.variables);
+      const std::optional<Strings> files = output == std::string_view::npos
+                                               ? std::nullopt
+                                               : shell_words(line.substr(output + 4), listing_.variables);
       if (files && !files->empty()) step.outputs = {files->front()};
     } else {
       std::optional<Strings> words = shell_words(line, listing_.variables);
@@ -158,7 +169,8 @@ class ListingReader {
   }
 
   const Step* writer_of(const Path& file) const {
-    const auto found = std::ranges::find_if(listing_.steps, [&](const Step& step) { return has(step.outputs, file); });
+    const auto found =
+        std::ranges::find_if(listing_.steps, [&](const Step& step) { return has(step.outputs, file); });
     return found == listing_.steps.end() ? nullptr : &*found;
   }
 
@@ -172,13 +184,16 @@ class ListingReader {
       if (writer->role != Role::HostFrontEnd || device == nullptr) return false;
       append(step.inputs, {stub, scratch_ / device->value_of("--include_file_name").value_or("")});
     }
-    const auto is_unwritten = [&](const Path& file) { return file.parent_path() == scratch_ && writer_of(file) == nullptr; };
+    const auto is_unwritten = [&](const Path& file) {
+      return file.parent_path() == scratch_ && writer_of(file) == nullptr;
+    };
     const auto is_unexplained = [&](const std::string& word) {
       const auto is_named = [&](const Path& file) { return word.ends_with(file.string()); };
       return contains(word, scratch_.string()) && std::ranges::none_of(step.inputs, is_named) &&
              std::ranges::none_of(step.outputs, is_named);
     };
-    return std::ranges::none_of(step.inputs, is_unwritten) && std::ranges::none_of(step.words, is_unexplained);
+    return std::ranges::none_of(step.inputs, is_unwritten) &&
+           std::ranges::none_of(step.words, is_unexplained);
   }
 
   const Path& scratch_;

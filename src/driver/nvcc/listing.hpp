@@ -12,9 +12,9 @@ namespace cukit {
 
 enum class Role {
   Preprocess,
-  Dependencies,  // nvcc's own step that writes the file of -MD
-  HostFrontEnd,  // cudafe++
-  DeviceCompile,  // cicc
+  Dependencies,    // nvcc's own step that writes the file of -MD
+  HostFrontEnd,    // cudafe++
+  DeviceCompile,   // cicc
   DeviceAssemble,  // ptxas
   Bundle,          // fatbinary
   HostCompile,

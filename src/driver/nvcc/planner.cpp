@@ -22,7 +22,7 @@ Stage dependencies_stage(const Step& step, const Invocation& invocation, const S
     } catch (const Error&) {
       throw NeedsNvcc("the dependency file cannot be written");
     }
-    return Outcome{.why = "always runs"};
+    return StageResult{.why = "always runs"};
   };
   return stage;
 }
@@ -45,11 +45,12 @@ Stage linking_stage(const Step& step, const std::vector<Stage>& earlier, const S
 // The host compile that includes this step's output, if it may start before it.
 const Step* early_host_step(const Listing& listing, std::size_t index, const StageContext& context) {
   const Step& bundle = listing.steps[index];
-  if (bundle.role != Role::Bundle || bundle.outputs.size() != 1 || index + 1 == listing.steps.size()) return nullptr;
+  if (bundle.role != Role::Bundle || bundle.outputs.size() != 1 || index + 1 == listing.steps.size())
+    return nullptr;
   const Step& host = listing.steps[index + 1];
   if (host.role != Role::HostCompile || host.inputs.back() != bundle.outputs.front()) return nullptr;
-  const auto cudafe =
-      std::ranges::find_if(listing.steps, [&](const Step& step) { return has(step.outputs, host.inputs.front()); });
+  const auto cudafe = std::ranges::find_if(
+      listing.steps, [&](const Step& step) { return has(step.outputs, host.inputs.front()); });
   return can_compile_host_early(host, *cudafe, context) ? &host : nullptr;
 }
 

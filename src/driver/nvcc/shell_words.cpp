@@ -17,7 +17,8 @@ char take_letter(std::string_view& rest) {
 
 bool take_variable(std::string_view& rest, const os::EnvironmentChanges& variables, std::string& word) {
   std::string name;
-  while (!rest.empty() && (std::isalnum(static_cast<unsigned char>(rest.front())) != 0 || rest.front() == '_')) {
+  while (!rest.empty() &&
+         (std::isalnum(static_cast<unsigned char>(rest.front())) != 0 || rest.front() == '_')) {
     name += take_letter(rest);
   }
   const auto found = variables.find(name);

@@ -16,13 +16,16 @@ std::optional<Passthrough> objection_to_host_step(const Step& step) {
   const HostOptionRules& rules = host_option_rules();
   for (const std::string& word : host_options(step)) {
     if (!is_plain_word(word, rules.plain) || starts_with_any(word, rules.not_plain)) {
-      return Passthrough{"host option " + word.substr(0, word.starts_with('@') ? 1 : word.find_first_of("=,/"))};
+      return Passthrough{"host option " +
+                         word.substr(0, word.starts_with('@') ? 1 : word.find_first_of("=,/"))};
     }
   }
   return std::nullopt;
 }
 
-bool is_stream(const Path& output) { return output == "-" || output.string().starts_with("/dev/") || output.string().starts_with("/proc/"); }
+bool is_stream(const Path& output) {
+  return output == "-" || output.string().starts_with("/dev/") || output.string().starts_with("/proc/");
+}
 
 }  // namespace
 
@@ -32,7 +35,8 @@ std::optional<Passthrough> objection_to(const Invocation& invocation) {
     if (argument.option == nullptr) continue;
     const NvccOption& option = *argument.option;
     const auto is_plain = [&](const std::string& word) { return is_plain_word(word, option.plain); };
-    if (option.whole || (!option.plain.empty() && !std::ranges::all_of(split(argument.value, ", \"'"), is_plain))) {
+    if (option.whole ||
+        (!option.plain.empty() && !std::ranges::all_of(split(argument.value, ", \"'"), is_plain))) {
       return Passthrough{"option " + option.short_name};
     }
   }

@@ -21,8 +21,9 @@ TEST(IncludeScanTest, CommentsAndContinuedLinesAreReadAsThePreprocessorDoes) {
 }
 
 TEST(IncludeScanTest, TestsAreFoundThroughWrapperMacros) {
-  EXPECT_THAT(scan_includes("#define HAS(x) __has_include(x)\n#if HAS( <a.h> )\n#define B \"b.h\"\n").mentioned,
-              ElementsAre(HeaderName{"a.h"}, HeaderName{"b.h", true}));
+  EXPECT_THAT(
+      scan_includes("#define HAS(x) __has_include(x)\n#if HAS( <a.h> )\n#define B \"b.h\"\n").mentioned,
+      ElementsAre(HeaderName{"a.h"}, HeaderName{"b.h", true}));
 }
 
 TEST(IncludeScanTest, WhatContentsCannotSettleIsNamed) {
@@ -34,16 +35,19 @@ TEST(IncludeScanTest, WhatContentsCannotSettleIsNamed) {
 
 TEST(IncludeScanTest, NoCompleteLineBeforeAnIncludeHidesIt) {
   std::mt19937 chance(4);
-  const Strings pieces = {"\"/*\"", "'\"'", "/* \" */", "R\"a(\n/*)a\"", "1'0", "\"\\\\\"", "x / y", "'\\''", "\n", "// /*\n"};
+  const Strings pieces = {"\"/*\"", "'\"'",  "/* \" */", "R\"a(\n/*)a\"", "1'0", "\"\\\\\"",
+                          "x / y",  "'\\''", "\n",       "// /*\n"};
   for (int round = 0; round < 2000; ++round) {
     std::string text;
     for (auto left = chance() % 6; left > 0; --left) text += pieces[chance() % pieces.size()] + " ";
-    ASSERT_THAT(scan_includes(text + "\n#include <a.h>\n/**/").included, ElementsAre(HeaderName{"a.h"})) << text;
+    ASSERT_THAT(scan_includes(text + "\n#include <a.h>\n/**/").included, ElementsAre(HeaderName{"a.h"}))
+        << text;
   }
 }
 
 TEST(CompilerReports, AMakeRuleIsUnescaped) {
-  EXPECT_THAT(parse_make_rule("job: a\\ b.cu \\\n c$$.h d\\#.h\n"), ElementsAre(Path("a b.cu"), Path("c$.h"), Path("d#.h")));
+  EXPECT_THAT(parse_make_rule("job: a\\ b.cu \\\n c$$.h d\\#.h\n"),
+              ElementsAre(Path("a b.cu"), Path("c$.h"), Path("d#.h")));
 }
 
 TEST(CompilerReports, ASurveyKeepsFoldersThatDoNotExistYet) {

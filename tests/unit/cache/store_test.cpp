@@ -15,7 +15,9 @@ TEST(CacheEntryTest, NoChangedByteGoesUnnoticed) {
     std::string damaged = bytes;
     damaged[index] = static_cast<char>(damaged[index] ^ 1);
     const std::optional<CacheEntry> decoded = decode_entry(damaged);
-    EXPECT_TRUE(!decoded || (decoded->file_contents == entry.file_contents && decoded->printed == entry.printed)) << index;
+    EXPECT_TRUE(!decoded ||
+                (decoded->file_contents == entry.file_contents && decoded->printed == entry.printed))
+        << index;
   }
 }
 
@@ -24,7 +26,8 @@ TEST(CacheLimit, WhatWasUsedLongestAgoGoesFirst) {
   CacheStore store;
   for (const char* key : {"aa1", "bb2"}) {
     store.save(key, {});
-    fs::last_write_time(CacheStore::file_for(key, ""), fs::file_time_type::clock::now() - std::chrono::hours(1));
+    fs::last_write_time(CacheStore::file_for(key, ""),
+                        fs::file_time_type::clock::now() - std::chrono::hours(1));
   }
   ASSERT_TRUE(store.load("aa1"));
   set_cache_limit(store.bytes_added() - 1);
@@ -36,7 +39,8 @@ TEST(CacheLimit, SizesAreReadAsPeopleWriteThem) {
   EXPECT_EQ(parse_size("2.5 GB"), 2'500'000'000U);
   EXPECT_EQ(parse_size("1kib"), 1024U);
   EXPECT_EQ(parse_size("500M"), 500'000'000U);
-  for (const char* text : {"", "GB", "-1", "5 apples", "1km", "nan", "9999999999TB"}) EXPECT_FALSE(parse_size(text)) << text;
+  for (const char* text : {"", "GB", "-1", "5 apples", "1km", "nan", "9999999999TB"})
+    EXPECT_FALSE(parse_size(text)) << text;
 }
 
 TEST(StartTimeTest, AFileChangedWithinATickOfTheStartIsDistrusted) {

@@ -21,9 +21,10 @@ class FixedSlots final : public SlotSource {
 };
 
 Stage stage_that(const std::string& name, const std::function<int()>& action, Paths inputs = {}) {
-  return {.name = name, .inputs = std::move(inputs), .outputs = {name}, .run = [action](const std::stop_token&) {
-            return Outcome{action()};
-          }};
+  return {
+      .name = name, .inputs = std::move(inputs), .outputs = {name}, .run = [action](const std::stop_token&) {
+        return StageResult{action()};
+      }};
 }
 
 Strings names_after_running(const std::vector<Stage>& stages, std::size_t slot_count) {
@@ -42,8 +43,10 @@ TEST(Executor, IndependentStagesOverlapAndTheirReaderWaits) {
     return 0;
   };
   const Stage reader = stage_that("c", [&] { return done == 2 ? 0 : 1; }, {"a", "b"});
-  EXPECT_THAT(names_after_running({stage_that("a", meet), stage_that("b", meet), reader, stage_that("d", [] { return 0; })}, 4),
-              ElementsAre("a", "b", "c", "d"));
+  EXPECT_THAT(
+      names_after_running(
+          {stage_that("a", meet), stage_that("b", meet), reader, stage_that("d", [] { return 0; })}, 4),
+      ElementsAre("a", "b", "c", "d"));
 }
 
 TEST(Executor, TheEarliestFailureWinsThoughALaterOneCameFirst) {
@@ -75,7 +78,8 @@ TEST(Executor, WithOneSlotTheLongestChainGoesFirst) {
       return 0;
     };
   };
-  names_after_running({stage_that("a", noting('a')), stage_that("b", noting('b')), stage_that("c", noting('c'), {"b"})}, 1);
+  names_after_running(
+      {stage_that("a", noting('a')), stage_that("b", noting('b')), stage_that("c", noting('c'), {"b"})}, 1);
   EXPECT_EQ(order, "bac");
 }
 
@@ -88,7 +92,8 @@ TEST(Executor, AStageThatThrowsLeavesNoProduct) {
 }
 
 TEST(JobserverAddress, TheLastOptionCountsAndVariablesDoNot) {
-  EXPECT_EQ(jobserver_address("-j4 --jobserver-fds=3,4 --jobserver-auth=fifo:/p -- X=--jobserver-auth=9,9"), "fifo:/p");
+  EXPECT_EQ(jobserver_address("-j4 --jobserver-fds=3,4 --jobserver-auth=fifo:/p -- X=--jobserver-auth=9,9"),
+            "fifo:/p");
   EXPECT_EQ(jobserver_address("k"), std::nullopt);
 }
 

@@ -6,7 +6,8 @@ namespace cukit {
 namespace {
 
 std::string generated_with(const std::string& body, int next_line, const std::string& rest = "int f();") {
-  return "void k();\n#if 0\n" + body + "\n#endif\n# " + std::to_string(next_line) + " \"a.cu\"\n" + rest + "\n";
+  return "void k();\n#if 0\n" + body + "\n#endif\n# " + std::to_string(next_line) + " \"a.cu\"\n" + rest +
+         "\n";
 }
 
 TEST(HostEssence, AKernelsBodyAndLengthDoNotCount) {
@@ -21,7 +22,8 @@ TEST(HostEssence, LinesCountWhenTheObjectMayRecordThem) {
 }
 
 TEST(HostEssence, ALiveElseBranchCounts) {
-  EXPECT_NE(host_essence(generated_with("#else\nint a;", 3), false), host_essence(generated_with("#else\nint b;", 3), false));
+  EXPECT_NE(host_essence(generated_with("#else\nint a;", 3), false),
+            host_essence(generated_with("#else\nint b;", 3), false));
 }
 
 TEST(HostEssence, TextInARawStringCounts) {
@@ -30,7 +32,8 @@ TEST(HostEssence, TextInARawStringCounts) {
 }
 
 TEST(EmbeddedFatbinTest, TheFrameIsTheSameWhateverTheData) {
-  const auto one = split_embedded_fatbin("asm(\n\".quad 1\\n\"\n);\nextern const unsigned long long fatbinData[1];\n");
+  const auto one =
+      split_embedded_fatbin("asm(\n\".quad 1\\n\"\n);\nextern const unsigned long long fatbinData[1];\n");
   const auto two = split_embedded_fatbin(
       "asm(\n\".quad 2\\n\"\n\".quad 3\\n\"\n);\nextern const unsigned long long fatbinData[2];\n");
   EXPECT_EQ(one->frame, two->frame);

@@ -21,7 +21,8 @@ TEST(OptionTable, NoLongNameStandsTwiceOrAsAnothersShortName) {
 }
 
 TEST(InvocationTest, EverySpellingOfAValueIsTheSame) {
-  const Invocation line = parse_invocation({"-Ia", "-I", "b", "-I=c", "--include-path", "d", "--include-path=e"});
+  const Invocation line =
+      parse_invocation({"-Ia", "-I", "b", "-I=c", "--include-path", "d", "--include-path=e"});
   EXPECT_THAT(line.values("--include-path"), ElementsAre("a", "b", "c", "d", "e"));
 }
 
@@ -47,7 +48,8 @@ TEST(InvocationTest, AnOptionsFileThatNamesItselfIsRefused) {
 
 TEST(InvocationTest, RandomCommandLinesLoseNoWord) {
   std::mt19937 chance(1);
-  const Strings vocabulary = {"-o", "-I", "-Ix", "-", "--", "=", "-c", "a.cu", "", "-arch=", "-x", "-m64", "-t", "-=", "é"};
+  const Strings vocabulary = {"-o", "-I",     "-Ix", "-",    "--", "=",  "-c", "a.cu",
+                              "",   "-arch=", "-x",  "-m64", "-t", "-=", "é"};
   for (int round = 0; round < 2000; ++round) {
     Strings words(chance() % 8);
     for (std::string& word : words) word = vocabulary[chance() % vocabulary.size()];
@@ -58,12 +60,14 @@ TEST(InvocationTest, RandomCommandLinesLoseNoWord) {
 }
 
 TEST(BuildArchitectures, AGpuNewerThanTheToolkitGetsItsNewestPtx) {
-  EXPECT_THAT(architectures_for({{"new", 120}, {"old", 80}, {"twin", 80}}, {75, 80, 90}), ElementsAre("sm_80", "compute_90"));
+  EXPECT_THAT(architectures_for({{"new", 120}, {"old", 80}, {"twin", 80}}, {75, 80, 90}),
+              ElementsAre("sm_80", "compute_90"));
 }
 
 TEST(BuildArguments, TheUsersArchitectureReplacesTheGpus) {
   const BuildRequest request{.files = {"dir/a.cu"}, .emit = Emit::Cubin, .nvcc_arguments = {"-arch=sm_80"}};
-  EXPECT_THAT(build_arguments(request, {{"sm_90"}}, {}), ElementsAre("-cubin", "dir/a.cu", "-o", "a.cubin", "-arch=sm_80"));
+  EXPECT_THAT(build_arguments(request, {{"sm_90"}}, {}),
+              ElementsAre("-cubin", "dir/a.cu", "-o", "a.cubin", "-arch=sm_80"));
 }
 
 }  // namespace

@@ -27,9 +27,9 @@ TEST_P(CapturedPlan, IsUnderstoodStepByStep) {
   const auto listing = std::get<Listing>(parse_listing(captured_plan(GetParam()), "/tmp/scratch"));
   std::map<Role, int> counts;
   for (const Step& step : listing.steps) ++counts[step.role];
-  const std::map<Role, int> expected = {{Role::Preprocess, 3},     {Role::Dependencies, 1}, {Role::HostFrontEnd, 1},
-                                        {Role::DeviceCompile, 2},  {Role::DeviceAssemble, 2}, {Role::Bundle, 1},
-                                        {Role::HostCompile, 1},    {Role::Link, 5}};
+  const std::map<Role, int> expected = {
+      {Role::Preprocess, 3},     {Role::Dependencies, 1}, {Role::HostFrontEnd, 1}, {Role::DeviceCompile, 2},
+      {Role::DeviceAssemble, 2}, {Role::Bundle, 1},       {Role::HostCompile, 1},  {Role::Link, 5}};
   EXPECT_EQ(counts, expected);
   const auto host = std::ranges::find(listing.steps, Role::HostCompile, &Step::role);
   EXPECT_EQ(host->source, "a.cu");
@@ -40,7 +40,8 @@ TEST_P(CapturedPlan, IsUnderstoodStepByStep) {
 INSTANTIATE_TEST_SUITE_P(Releases, CapturedPlan, testing::Values("12.0", "12.4", "12.9", "13.2", "13.5"));
 
 TEST(ListingTest, AnUnknownToolIsDeclined) {
-  EXPECT_EQ(reason_for_declining(replace_all(captured_plan("13.2"), "#$ ptxas ", "#$ tileiras ")), "unknown step in the plan");
+  EXPECT_EQ(reason_for_declining(replace_all(captured_plan("13.2"), "#$ ptxas ", "#$ tileiras ")),
+            "unknown step in the plan");
 }
 
 TEST(ListingTest, AnUnknownTemporaryFileIsDeclined) {
@@ -57,14 +58,16 @@ TEST(ListingTest, ADamagedPlanNeverReadsATemporaryFileThatNothingWrites) {
     if (std::holds_alternative<Passthrough>(parsed)) continue;
     Paths written;
     for (const Step& step : std::get<Listing>(parsed).steps) {
-      for (const Path& input : step.inputs) ASSERT_TRUE(input.parent_path() != "/tmp/scratch" || has(written, input));
+      for (const Path& input : step.inputs)
+        ASSERT_TRUE(input.parent_path() != "/tmp/scratch" || has(written, input));
       append(written, step.outputs);
     }
   }
 }
 
 TEST(ShellWords, OnlyKnownVariablesAreExpanded) {
-  EXPECT_THAT(*shell_words(R"("$P/cicc" -D "X=\"a b\"")", {{"P", "/a b"}}), ElementsAre("/a b/cicc", "-D", "X=\"a b\""));
+  EXPECT_THAT(*shell_words(R"("$P/cicc" -D "X=\"a b\"")", {{"P", "/a b"}}),
+              ElementsAre("/a b/cicc", "-D", "X=\"a b\""));
   EXPECT_FALSE(shell_words(R"(gcc "a$x.cu")", {}));
 }
 
