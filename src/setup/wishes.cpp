@@ -55,10 +55,9 @@ Choice lacking_toolkit(const Wishes& wishes, const Strings& shortfalls) {
       installable = *newest == known_releases().back().cuda ? "cuda" : formatted("cuda@{}", *newest);
     }
   }
-  Choice choice = lacking(
-      shortfalls.empty() ? formatted("CUDA {} is not installed", version ? version->string() : wishes.cuda)
-                         : join(shortfalls, "; "),
-      installable);
+  const std::string absence =
+      version ? formatted("CUDA {} is not installed", *version) : "no CUDA toolkit was found";
+  Choice choice = lacking(shortfalls.empty() ? absence : join(shortfalls, "; "), installable);
   if (installable && !wishes.components.empty()) {
     choice.fix = formatted("run `cukit install {} --with {}`", *installable, join(wishes.components, ","));
   }
@@ -95,7 +94,8 @@ Choice choose_tools(const Wishes& wishes, const Notify& notify) {
     if (!shortfall.empty()) shortfalls.push_back(shortfall);
     return !shortfall.empty();
   });
-  if (inventory.toolkits.found.empty() && (!wishes.cuda.empty() || !shortfalls.empty())) {
+  const bool is_particular = !wishes.cuda.empty() || !wishes.architectures.empty() || !shortfalls.empty();
+  if (inventory.toolkits.found.empty() && is_particular) {
     return lacking_toolkit(wishes, shortfalls);
   }
   if (inventory.hosts.found.empty() && !wishes.host.empty()) return lacking_host(wishes);
