@@ -1,14 +1,16 @@
 """Profiles and machines for the tests of set-up."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from compiling import HOST, system_nvcc
 from harness import Cukit, Word
 
-NVCC = Path("/usr/local/cuda/bin/nvcc").resolve()
-GXX = Path("/usr/bin/g++")
+NVCC = system_nvcc()
+GXX = Path(HOST)
 
 
 @pytest.fixture
@@ -40,10 +42,19 @@ def wrapper(file: Path, program: Path) -> Path:
     return file
 
 
+def needed(program: str) -> Path:
+    """The program on PATH; without it the test is skipped."""
+    found = shutil.which(program)
+    if found is None:
+        pytest.skip(f"{program} is not installed")
+    return Path(found)
+
+
 def hiding(*tools: str) -> list[Word]:
     """The start of a command that runs without this machine's "toolkit" or "compiler"."""
-    if shutil.which("bwrap") is None:
-        pytest.skip("bubblewrap is not installed")
+    needed("bwrap")
+    if subprocess.run(["bwrap", "--dev-bind", "/", "/", "true"], check=False).returncode != 0:
+        pytest.skip("bubblewrap cannot make a mount namespace here")
     folders = {"toolkit": NVCC.parents[1], "compiler": Path("/usr/lib/gcc")}
     command: list[Word] = ["bwrap", "--dev-bind", "/", "/"]
     command += ["--setenv", "PATH", "/usr/bin", "--setenv", "HOME", "/nonexistent", "--unsetenv", "CUDA_HOME"]

@@ -1,12 +1,12 @@
 """Tab completion in the real shells, and the manual."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from harness import PROGRAM, REPOSITORY, Cukit
+from profiles import needed
 
 # Each prints what the shell offers at the end of the line in $LINE.
 COMPLETERS = {
@@ -35,9 +35,7 @@ COMPLETERS = {
 def test_shell_offers_commands_options_and_values(
     cukit: Cukit, shell: str, line: str, offered: set[str]
 ) -> None:
-    program = shutil.which("pwsh" if shell == "powershell" else shell)
-    if program is None:
-        pytest.skip(f"{shell} is not installed")
+    program = needed("pwsh" if shell == "powershell" else shell)
     cukit.write("script", cukit.ok("completions", shell).stdout)
     environment = {
         "LINE": line,

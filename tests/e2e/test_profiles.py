@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from harness import PROGRAM, Cukit
-from profiles import GXX, NVCC, hand_written, hiding, profile_file, warm, wrapper
+from profiles import GXX, NVCC, hand_written, hiding, needed, profile_file, warm, wrapper
 
 
 def test_sixteen_first_commands_at_once_make_one_profile(cukit: Cukit) -> None:
@@ -48,7 +47,7 @@ def test_config_keeps_a_copy_of_a_hand_written_profile(warm: Cukit) -> None:
 
 def test_config_changes_only_what_it_names(warm: Cukit) -> None:
     warm.ok("config", "--host", GXX, "--arch", "86")
-    warm.ok("config", "--engine", "clang", "--clang", "clang++")
+    warm.ok("config", "--engine", "clang", "--clang", needed("clang++-22"))
     shown = warm.json("profile", "show")
     assert (shown["engine"], shown["architectures"], shown["host"]["family"]) == ("clang", ["sm_86"], "gcc")
     assert "clang" in Path(shown["clang"]).name
@@ -116,13 +115,13 @@ def test_compiler_that_changed_in_place_is_reported_once(warm: Cukit) -> None:
     hand_written(warm, host=compiler)
     warm.ok("env")
     compiler.unlink()
-    compiler.symlink_to(shutil.which("clang++") or "")
+    compiler.symlink_to(needed("clang++-14"))
     assert "have changed from" in warm.ok("env").stderr
     assert warm.ok("env").stderr == ""
 
 
 def test_unsupported_pair_needs_consent_and_is_marked(warm: Cukit) -> None:
-    refused = warm.run("setup", "--yes", "--cuda", NVCC, "--host", "clang++-22")
+    refused = warm.run("setup", "--yes", "--cuda", NVCC, "--host", needed("clang++-22"))
     assert refused.returncode == 3 and "--allow-unsupported" in refused.stderr
     hand_written(warm, host="clang++-22")
     assert "allow_unsupported = true" in warm.run("env").stderr
@@ -139,6 +138,7 @@ def test_project_settings_lie_over_the_users_profile(warm: Cukit) -> None:
 
 
 def test_project_that_asks_for_another_compiler_gets_its_own_profile(warm: Cukit) -> None:
+    needed("clang++-14")
     before = hand_written(warm).read_text()
     warm.write("cukit.toml", 'host = "clang@14"\n')
     assert warm.json("profile", "show")["host"]["family"] == "clang"
@@ -200,7 +200,7 @@ def test_shell_takes_any_folder_name_as_text(warm: Cukit, shell: str, script: st
     home = warm.home.rename(warm.folder / "it's $(touch ran) \\ é")
     show = "; printenv CUDA_HOME LD_LIBRARY_PATH; command -v nvcc"
     environment = {"CUKIT_HOME": home, "LD_LIBRARY_PATH": None, "HOME": warm.temporary}
-    result = warm.run_program([shell, "-c", script + show, PROGRAM], environment)
+    result = warm.run_program([needed(shell), "-c", script + show, PROGRAM], environment)
     cuda_home, libraries, nvcc = result.stdout.splitlines()
     assert Path(cuda_home).parent == home / "shims" and nvcc == f"{cuda_home}/bin/nvcc"
     assert "" not in libraries.split(":")
