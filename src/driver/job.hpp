@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cache/observer.hpp"
 #include "os/process.hpp"
 
 namespace cukit {
@@ -29,6 +30,8 @@ struct Job {
   // For a GCC or Clang that reads headers: its arguments for compiling an empty file with the same search
   // for headers and programs, without -c, -o and the file.
   std::optional<Strings> survey_arguments;
+  // In place of that, for a job that reports the headers it read in its own way. Called after the run.
+  std::function<Observation()> observe;
   // Asked after the run: whether the outputs would have been different in another process.
   std::function<bool()> differs_by_process;
   // Whether such outputs must in fact differ every time, and so cannot be reused.

@@ -99,6 +99,7 @@ StageResult JobRunner::run(const Job& job, const std::stop_token& stop) {
 void JobRunner::record(const Job& job, const Path& rule_file, const std::string& key,
                        std::optional<CacheEntry> entry) {
   Observation observed = rule_file.empty() ? Evidence() : witness_.observe(job, rule_file);
+  if (job.observe) observed = job.observe();
   depend_on(observed);
   if (!entry || std::holds_alternative<Uncacheable>(observed)) return;
   entry->evidence = std::get<Evidence>(std::move(observed));
