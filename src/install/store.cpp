@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "install/components.hpp"
 #include "install/platform.hpp"
+#include "install/transfer/bytes.hpp"
 
 namespace cukit {
 namespace {
@@ -126,28 +127,38 @@ void StoreWork::commit(const Path& tree, const Path& place) {
 }
 
 void StoreWork::remove(const Path& place) {
-  if (fs::exists(place)) fs::rename(place, scratch() / "removed");
+  if (is_file(place / kReceiptName)) fs::rename(place, scratch() / "removed");
   finished_ = true;
 }
 
-Installed installed_named(std::string_view name) {
-  const std::vector<Installed> installs = list_installed();
-  const auto exact = std::ranges::find(installs, lower_case(name), &Installed::id);
-  if (exact != installs.end()) return *exact;
+Path store_folder_named(std::string_view name) {
+  const std::string id = lower_case(name);
+  for (const Path& folder : entries_of(store_folder())) {
+    if (folder.filename() == id && is_file(folder / kReceiptName)) return folder;
+  }
   const ToolSpec spec = parse_tool_spec(name);
   Strings covered;
-  for (const Installed& installed : installs) {
+  for (const Installed& installed : list_installed()) {
     if (installed.plan.tool == spec.tool && installed.plan.version.matches(spec.version))
       covered.push_back(installed.id());
   }
-  if (covered.size() == 1) return *std::ranges::find(installs, covered.front(), &Installed::id);
-  if (covered.empty()) throw Error(formatted("{} is not in the store", name), "`cukit list` shows what is");
-  throw Error(formatted("`{}` could mean {}", name, join(covered, " or ")), "name one of those",
-              ExitCode::Usage);
+  if (covered.size() == 1) return store_folder() / covered.front();
+  if (!covered.empty()) {
+    throw Error(formatted("`{}` could mean {}", name, join(covered, " or ")), "name one of those",
+                ExitCode::Usage);
+  }
+  if (is_folder(store_folder() / ".work" / id)) return store_folder() / id;
+  throw Error(formatted("{} is not in the store", name), "`cukit list` shows what is");
 }
 
-void remove_installed(const Installed& installed, const Notify& notify) {
-  StoreWork(installed.plan.id(), notify).remove(installed.folder);
+void remove_from_store(const Path& folder, const Notify& notify) {
+  // gcc-13.4.0-1a2b3c4d shares the lock of gcc-13.4.0.
+  const std::string name = folder.filename().string();
+  try {
+    StoreWork(name.substr(0, name.find('-', name.find('-') + 1)), notify).remove(folder);
+  } catch (const fs::filesystem_error& problem) {
+    throw_write_error(folder, problem.code());
+  }
 }
 
 }  // namespace cukit

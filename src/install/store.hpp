@@ -38,8 +38,9 @@ class StoreWork {
   bool finished_ = false;
 };
 
-// Takes an ID, or a spec that covers exactly one install.
-Installed installed_named(std::string_view name);
-void remove_installed(const Installed& installed, const Notify& notify);
+// The folder of an ID, or of a spec that covers exactly one install. An ID also names an install whose
+// receipt is damaged, and the downloads of one that was never finished.
+Path store_folder_named(std::string_view name);
+void remove_from_store(const Path& folder, const Notify& notify);
 
 }  // namespace cukit

@@ -4,8 +4,11 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from harness import PROGRAM, REPOSITORY
 
@@ -15,6 +18,8 @@ HOME = Path(os.environ.get("CUKIT_TEST_TOOLCHAINS", REPOSITORY / "build/toolchai
 @functools.cache
 def conda_channel() -> str:
     """conda-forge's address, as this machine's micromamba has it."""
+    if not shutil.which("micromamba"):
+        pytest.skip("there is no micromamba to name conda-forge's address")
     settings = subprocess.check_output(["micromamba", "config", "list", "channel_alias", "--all", "--json"])
     return f"{json.loads(settings)['channel_alias'].rstrip('/')}/conda-forge"
 
@@ -22,6 +27,8 @@ def conda_channel() -> str:
 @functools.cache
 def pip_index() -> str:
     """The index that this machine's pip uses."""
+    if not shutil.which("pip3"):
+        pytest.skip("there is no pip to name an index")
     usage = subprocess.check_output(
         ["pip3", "install", "--help"], env=os.environ | {"COLUMNS": "2000"}, text=True
     )
@@ -56,3 +63,10 @@ def installed(spec: str, components: str = "", source: str = "conda-forge") -> P
     )
     assert result.returncode == 0, result.stderr
     return Path(result.stdout.strip())
+
+
+def default_toolkit() -> Path:
+    """What the tests compile with on a machine that has no nvcc."""
+    return installed(
+        "cuda@13.0", "cublas,cufft,nvrtc", "conda-forge" if shutil.which("micromamba") else "pypi"
+    )

@@ -21,16 +21,17 @@ bool profile_uses(const std::string& name, const Path& folder) {
 
 int run_remove(const Arguments& arguments) {
   // All names are checked before anything goes.
-  std::vector<Installed> installs;
-  for (const std::string& name : arguments.operands) installs.push_back(installed_named(name));
-  for (const Installed& installed : installs) {
+  Paths folders;
+  for (const std::string& name : arguments.operands) folders.push_back(store_folder_named(name));
+  for (const Path& folder : folders) {
     for (const std::string& name : profile_names()) {
-      if (!profile_uses(name, installed.folder)) continue;
+      if (!profile_uses(name, folder)) continue;
       print_note(formatted("{} the profile `{}` uses {}; run `cukit config --name {}` to choose again",
-                           styled("warning:", Style::Warning, os::Stream::Err), name, installed.id(), name));
+                           styled("warning:", Style::Warning, os::Stream::Err), name, folder.filename(),
+                           name));
     }
-    remove_installed(installed, print_note);
-    print_note("Removed " + installed.id());
+    remove_from_store(folder, print_note);
+    print_note(formatted("Removed {}", folder.filename()));
   }
   return 0;
 }

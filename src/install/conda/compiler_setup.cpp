@@ -68,21 +68,27 @@ void append_to_settings(const Path& file, const Strings& lines) {
   write_file_atomically(file, formatted("{}\n{}\n", try_read_file(file).value_or(""), join(lines, "\n")));
 }
 
+// "$" keeps a flag for when Clang links. Clang before 20 lacks it, and there the flag would force a link.
+std::string clang_linker_line(const InstallPlatform& platform) {
+  return "$-Wl," + join(system_linker_flags(platform), ",");
+}
+
 void extend_clang_settings(const Version& version, const InstallPlatform& platform, const Path& tree) {
   Strings lines = system_include_flags(platform);
-  // "$" keeps a flag for when Clang links. Without it, which is before Clang 20, the flag would force a link.
-  if (version.part(0) >= 20) lines.push_back("$-Wl," + join(system_linker_flags(platform), ","));
+  if (version >= Version{20}) lines.push_back(clang_linker_line(platform));
   for (const char* const driver : {"clang", "clang++"}) {
     append_to_settings(tree / "bin" / formatted("{}-{}.cfg", platform.triple, driver), lines);
   }
 }
 
-void extend_icx_settings(const InstallPlatform& platform, const Path& tree, const Path& prefix) {
+void extend_icx_settings(const Version& version, const InstallPlatform& platform, const Path& tree,
+                         const Path& prefix) {
   const std::string root = replace_all(replace_all(prefix.string(), "\\", "\\\\"), "\"", "\\\"");
   Strings lines = {formatted("--gcc-toolchain=\"{}\"", root),
                    formatted("--sysroot=\"{}/{}/sysroot\"", root, platform.triple),
                    "--target=" + platform.triple};
   append(lines, system_include_flags(platform));
+  if (version >= Version{2025, 3}) lines.push_back(clang_linker_line(platform));
   for (const char* const driver : {"icx.cfg", "icpx.cfg"}) append_to_settings(tree / "bin" / driver, lines);
 }
 
@@ -94,7 +100,7 @@ void set_up_conda_compiler(const InstallPlan& plan, const InstallPlatform& platf
   hide_newer_glibc(tree / platform.triple / "sysroot");
   if (plan.tool == Tool::Gcc) extend_gcc_specs(platform, tree, prefix);
   if (plan.tool == Tool::Clang) extend_clang_settings(plan.version, platform, tree);
-  if (plan.tool == Tool::Icx) extend_icx_settings(platform, tree, prefix);
+  if (plan.tool == Tool::Icx) extend_icx_settings(plan.version, platform, tree, prefix);
 }
 
 }  // namespace cukit

@@ -90,12 +90,12 @@ class CondaSolver {
   std::optional<std::string> clash_of(const CondaRecord& record) {
     for (const auto* const specs : {&record.depends, &record.constrains}) {
       for (const MatchSpec& spec : *specs) {
-        const auto found = variables_.find(spec.name);
-        if (found == variables_.end() || found->second.chosen == nullptr) continue;
-        if (allows(spec, *found->second.chosen)) continue;
+        const CondaRecord* const other =
+            spec.name == record.package.name ? &record : variables_[spec.name].chosen;
+        if (other == nullptr || allows(spec, *other)) continue;
         if (latest_clash_.empty()) {
           latest_clash_ = formatted("{} {} needs {}, not {}", record.package.name, record.package.version,
-                                    spec, found->second.chosen->package.version);
+                                    spec, other->package.version);
         }
         return spec.name;
       }
@@ -142,6 +142,7 @@ class CondaSolver {
       culprits.merge(*deeper);
     }
     note_dead_end(*name, variable);
+    culprits.erase(*name);
     return culprits;
   }
 

@@ -1,0 +1,24 @@
+#include <cstdint>
+
+#include "base/error.hpp"
+#include "install/mirrors.hpp"
+#include "install/redist/manifest.hpp"
+#include "install/transfer/address.hpp"
+#include "install/wheels/index.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  std::string_view text(reinterpret_cast<const char*>(data), size);
+  try {
+    cukit::shown_address(text);
+    cukit::channel_in_conda_settings(text);
+    cukit::index_in_pip_settings(text);
+    cukit::index_in_pip_help(text);
+    cukit::wheel_requirements(text);
+    if (size % 2 == 0) cukit::parse_wheel_page(text);
+    cukit::parse_redist_manifest(text, "manifest", "linux-x86_64", 12);
+  } catch (const cukit::Error&) {
+    return 0;  // a clear refusal
+  }
+  return 0;
+}
