@@ -9,7 +9,7 @@ namespace cukit {
 namespace {
 
 // The caller holds the lock on the profiles.
-ResolvedProfile choose_afresh(const Target& target, const Notify& notify) {
+ResolvedProfile choose_afresh(const ProfileTarget& target, const Notify& notify) {
   Profile profile = earlier_profile(target);
   Wishes wishes = target.wishes;
   if (wishes.architectures.empty()) wishes.architectures = profile.architectures;
@@ -31,7 +31,7 @@ ResolvedProfile choose_afresh(const Target& target, const Notify& notify) {
   return resolved;
 }
 
-ResolvedProfile load_or_repair(const Target& target, const Notify& notify) {
+ResolvedProfile load_or_repair(const ProfileTarget& target, const Notify& notify) {
   const Profile profile = read_profile(target.place.file);
   try {
     return resolve_target(target, profile, notify);
@@ -47,12 +47,12 @@ ResolvedProfile load_or_repair(const Target& target, const Notify& notify) {
 }
 
 // A name that the user gave must exist, so that a typing error does not become a new profile.
-bool must_exist(const Target& target) {
+bool must_exist(const ProfileTarget& target) {
   const bool for_project = target.project && target.place.name == target.project->file.string();
   return target.place.name != "default" && !for_project;
 }
 
-bool profile_exists(const Target& target) {
+bool profile_exists(const ProfileTarget& target) {
   if (fs::exists(target.place.file)) return true;
   if (target.is_users_file) {
     throw Error(formatted("CUKIT_PROFILE names the file {}, which is not there", target.place.file),
@@ -65,7 +65,7 @@ bool profile_exists(const Target& target) {
 }  // namespace
 
 ResolvedProfile active_profile(const Notify& notify) {
-  const Target target = active_target();
+  const ProfileTarget target = active_target();
   if (!profile_exists(target)) {
     const os::FileLock lock = lock_profiles();
     if (!profile_exists(target)) return choose_afresh(target, notify);
@@ -76,13 +76,13 @@ ResolvedProfile active_profile(const Notify& notify) {
 Toolchain active_toolchain(const Notify& notify) { return active_profile(notify).toolchain; }
 
 std::optional<Toolchain> existing_toolchain(const Notify& notify) {
-  const Target target = active_target();
+  const ProfileTarget target = active_target();
   if (!profile_exists(target)) return std::nullopt;
   return load_or_repair(target, notify).toolchain;
 }
 
 void reconfigure(const Notify& notify) {
-  const Target target = active_target();
+  const ProfileTarget target = active_target();
   const os::FileLock lock = lock_profiles();
   choose_afresh(target, notify);
 }

@@ -8,14 +8,14 @@
 
 namespace cukit {
 
-Target named_target(const std::string& name) { return {.place = {name, profile_file(name)}}; }
+ProfileTarget named_target(const std::string& name) { return {.place = {name, profile_file(name)}}; }
 
-Target active_target() {
+ProfileTarget active_target() {
   if (const std::optional<std::string> named = os::variable("CUKIT_PROFILE")) {
     if (!Path(*named).has_parent_path() && !named->ends_with(".toml")) return named_target(*named);
     return {.place = {*named, fs::absolute(*named)}, .is_users_file = true};
   }
-  Target target = named_target(name_in_use());
+  ProfileTarget target = named_target(name_in_use());
   target.project = find_project();
   if (!target.project) return target;
 
@@ -29,7 +29,7 @@ Target active_target() {
   return target;
 }
 
-Profile earlier_profile(const Target& target) {
+Profile earlier_profile(const ProfileTarget& target) {
   try {
     return read_profile(target.place.file);
   } catch (const Error&) {
@@ -37,7 +37,7 @@ Profile earlier_profile(const Target& target) {
   }
 }
 
-ResolvedProfile adopt_profile(const Target& target, const Profile& profile, const Notify& notify) {
+ResolvedProfile adopt_profile(const ProfileTarget& target, const Profile& profile, const Notify& notify) {
   if (target.is_users_file) {
     throw Error(formatted("CUKIT_PROFILE names the file {}, which cukit does not change", target.place.file),
                 "edit that file, or unset CUKIT_PROFILE", ExitCode::Usage);
@@ -49,7 +49,7 @@ ResolvedProfile adopt_profile(const Target& target, const Profile& profile, cons
   return resolved;
 }
 
-ResolvedProfile resolve_target(const Target& target, const Profile& profile, const Notify& notify) {
+ResolvedProfile resolve_target(const ProfileTarget& target, const Profile& profile, const Notify& notify) {
   return resolve_profile(target.place,
                          target.project ? with_project_settings(profile, *target.project) : profile, notify);
 }

@@ -9,23 +9,23 @@
 namespace cukit {
 
 // The profile that is in force here, whether or not its file exists yet.
-struct Target {
+struct ProfileTarget {
   ProfilePlace place;
   std::optional<Project> project;  // unless CUKIT_PROFILE overrules it
   Wishes wishes;                   // the project's
   bool is_users_file = false;      // CUKIT_PROFILE gave a path, and cukit never writes there
 };
 
-Target named_target(const std::string& name);
-Target active_target();
+ProfileTarget named_target(const std::string& name);
+ProfileTarget active_target();
 
 // The settings that outlive a new choice of tools; the defaults where there is no readable profile.
-Profile earlier_profile(const Target& target);
+Profile earlier_profile(const ProfileTarget& target);
 
 // Writes the profile once it has proved usable, and says so if a person's own file had to make way.
-ResolvedProfile adopt_profile(const Target& target, const Profile& profile, const Notify& notify);
+ResolvedProfile adopt_profile(const ProfileTarget& target, const Profile& profile, const Notify& notify);
 
 // With the project's settings laid over the profile.
-ResolvedProfile resolve_target(const Target& target, const Profile& profile, const Notify& notify);
+ResolvedProfile resolve_target(const ProfileTarget& target, const Profile& profile, const Notify& notify);
 
 }  // namespace cukit

@@ -47,7 +47,7 @@ Choice choose_for_config(const Wishes& wishes, const Profile& earlier, bool keep
 }
 
 int run_config(const Arguments& arguments) {
-  const Target target = named_target(arguments.value("--name").value_or("default"));
+  const ProfileTarget target = named_target(arguments.value("--name").value_or("default"));
   Profile profile = earlier_profile(target);
   if (arguments.has("--arch")) profile.architectures = config_architectures(arguments);
   if (const auto clang = arguments.value("--clang")) profile.clang = config_clang(*clang);

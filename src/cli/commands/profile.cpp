@@ -80,7 +80,7 @@ int run_profile_remove(const Arguments& arguments) {
 }
 
 int run_profile_import(const Arguments& arguments) {
-  const Target target = named_target(arguments.value("--name").value_or("default"));
+  const ProfileTarget target = named_target(arguments.value("--name").value_or("default"));
   const ImportedBatch imported = import_batch_file(arguments.operands.front());
   for (const std::string& note : imported.notes) print_note(note);
   const bool forced =

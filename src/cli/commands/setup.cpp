@@ -21,7 +21,7 @@ bool names_tools(const Arguments& arguments) {
 
 // A flag beats a project's cukit.toml, so tools named by flags go into the user's own profile. Otherwise what
 // a project pins is installed first, since its profile is made of that.
-Target setup_target(const Arguments& arguments) {
+ProfileTarget setup_target(const Arguments& arguments) {
   if (const auto name = arguments.value("--name")) return named_target(*name);
   if (names_tools(arguments) && !os::variable("CUKIT_PROFILE")) return named_target(name_in_use());
   if (!os::variable("CUKIT_PROFILE") && !arguments.has("--no-install")) {
@@ -32,7 +32,7 @@ Target setup_target(const Arguments& arguments) {
   return active_target();
 }
 
-Wishes setup_wishes(const Arguments& arguments, const Target& target, const Profile& earlier) {
+Wishes setup_wishes(const Arguments& arguments, const ProfileTarget& target, const Profile& earlier) {
   Wishes wishes = target.wishes;
   if (is_for_python(arguments)) {
     if (arguments.has("--cuda")) {
@@ -76,7 +76,7 @@ Choice choose_or_install(const Arguments& arguments, const Wishes& wishes) {
 }
 
 // Tools that the user named stay while they work. A person's own file stays even when they do not.
-std::optional<ResolvedProfile> profile_to_keep(const Arguments& arguments, const Target& target) {
+std::optional<ResolvedProfile> profile_to_keep(const Arguments& arguments, const ProfileTarget& target) {
   if (names_tools(arguments) || arguments.has("--with") || !is_file(target.place.file)) return std::nullopt;
   const Profile profile = read_profile(target.place.file);
   if (profile.automatic) return std::nullopt;
@@ -90,7 +90,7 @@ std::optional<ResolvedProfile> profile_to_keep(const Arguments& arguments, const
 }
 
 int run_setup(const Arguments& arguments) {
-  const Target target = setup_target(arguments);
+  const ProfileTarget target = setup_target(arguments);
   if (const std::optional<ResolvedProfile> kept = profile_to_keep(arguments, target)) {
     print_note("This profile works, so it stays as it is; `cukit config` chooses again.");
     print_profile(*kept);
