@@ -15,3 +15,7 @@ if(MSVC)
 else()
   target_link_options(cukit_settings INTERFACE -static LINKER:--stack,8388608)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  # See utf8_paths.cpp.
+  target_link_options(cukit_settings INTERFACE LINKER:--wrap=_ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
+endif()

@@ -16,6 +16,8 @@ using ::testing::Contains;
 
 TEST(WindowsSystem, ManifestMakesNarrowTextUtf8) { EXPECT_EQ(GetACP(), UINT{CP_UTF8}); }
 
+TEST(WindowsSystem, PathReadsNarrowTextAsUtf8) { EXPECT_EQ(Path("核\U0001F680").native(), L"核\U0001F680"); }
+
 TEST(WindowsSystem, VariablesAreListedInUpperCase) {
   Sandbox sandbox;
   sandbox.set_variable("Cukit_Mixed", "值");
