@@ -70,7 +70,8 @@ os::Command capture_command(const EnvironmentScript& script) {
                       .arguments = {"/d", "/u", "/v:off", "/c", "set", "&&", "echo", marker, "&&"},
                       .folder = script.file.parent_path()};
   append(command.arguments, call_of_script(script));
-  append(command.arguments, {"&&", "echo", marker, "&&", "set"});
+  // Wine's && goes on after a batch file that has failed.
+  append(command.arguments, {"&&", "if", "not", "errorlevel", "1", "echo", marker, "&&", "set"});
   for (const auto& [name, value] : os::all_variables()) {
     if (!scripts_may_need(name)) command.environment[name] = std::nullopt;
   }

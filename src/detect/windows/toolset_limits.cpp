@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "detect/windows/compiler.hpp"
+#include "detect/windows/search.hpp"
 #include "detect/windows/visual_studio.hpp"
 
 namespace cukit {
@@ -29,6 +30,20 @@ std::string command_that_adds(const TomlReader& toolset) {
                    component.empty() ? "" : " --add " + component);
 }
 
+bool has_toolset(const Version& compiler) {
+  return std::ranges::any_of(find_windows_hosts().found, [&](const HostCompiler& host) {
+    return host.family == HostFamily::Msvc && host.version.matches(compiler);
+  });
+}
+
+std::string advice_for_present_toolset(const Version& compiler) {
+  return formatted(
+      "MSVC 14.{0} suits this toolkit and is here: run `cukit check --host msvc@14.{0}`, and if that fails, "
+      "{1} "
+      "in the Visual Studio Installer",
+      compiler.part(1), find_windows_sdks().empty() ? "add a Windows SDK" : "choose Repair");
+}
+
 }  // namespace
 
 std::optional<Version> least_cuda_for(const HostCompiler& host) {
@@ -49,6 +64,7 @@ std::string toolset_advice(const Version& cuda, const Version& greatest_msvc) {
     const Version compiler = toolset.version("compiler").value_or(Version());
     if (cuda < toolset.version("least_cuda").value_or(Version())) continue;
     if (!greatest_msvc.empty() && compiler.first(greatest_msvc.size()) > greatest_msvc) continue;
+    if (has_toolset(compiler)) return advice_for_present_toolset(compiler);
     return formatted("add the MSVC 14.{} toolset with: {}", compiler.part(1), command_that_adds(toolset));
   }
   return formatted(
