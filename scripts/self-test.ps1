@@ -1,0 +1,88 @@
+# Builds cukit with MSVC on a real Windows machine, and tests it against the real Visual Studio:
+#
+#   powershell -ExecutionPolicy Bypass -File scripts\self-test.ps1
+#
+# It needs Visual Studio 2022 or later with the C++ workload, whose CMake, Ninja and vcpkg it uses. Without a
+# CUDA toolkit cukit offers to install one. All that it makes stays under build\self-test.
+param(
+    # Test this cukit.exe, such as a release's, rather than build one.
+    [string] $Cukit,
+    # Accept NVIDIA's licence without asking, should a toolkit have to be installed.
+    [switch] $Yes
+)
+$ErrorActionPreference = 'Stop'
+$repository = Split-Path $PSScriptRoot
+$folder = Join-Path $repository 'build\self-test'
+
+function Invoke-Step([string] $Program, [string[]] $Arguments) {
+    Write-Host "== $Program $Arguments"
+    & $Program @Arguments
+    if ($LASTEXITCODE -ne 0) { throw "$Program ended with code $LASTEXITCODE" }
+}
+
+function Build-Cukit {
+    $vswhere = Join-Path ${env:ProgramFiles(x86)} 'Microsoft Visual Studio\Installer\vswhere.exe'
+    $studio = if (Test-Path $vswhere) {
+        & $vswhere -latest -products * -version 17.0 -property installationPath `
+            -requires Microsoft.VisualStudio.Component.VC.Tools.x86.x64
+    }
+    if (-not $studio) { throw 'building needs Visual Studio 2022 or later with the C++ workload' }
+    $before = Get-ChildItem env:
+    & (Join-Path $studio 'Common7\Tools\Launch-VsDevShell.ps1') -Arch amd64 -SkipAutomaticLocation
+    try {
+        Invoke-Step cmake @('-S', $repository, '-B', $folder, '-G', 'Ninja', '-DCMAKE_UNITY_BUILD=ON',
+            '-DCMAKE_BUILD_TYPE=Release', '-DCMAKE_CXX_COMPILER=cl', '-DCMAKE_MSVC_RUNTIME_LIBRARY=MultiThreaded',
+            "-DCMAKE_TOOLCHAIN_FILE=$env:VCPKG_ROOT\scripts\buildsystems\vcpkg.cmake",
+            "-DVCPKG_MANIFEST_DIR=$(Write-VcpkgManifest)", '-DVCPKG_TARGET_TRIPLET=x64-windows-static')
+        Invoke-Step cmake @('--build', $folder)
+    } finally {
+        # The tests that follow are of a plain window, not a developer prompt.
+        Get-ChildItem env: | ForEach-Object { [Environment]::SetEnvironmentVariable($_.Name, [NullString]::Value) }
+        $before | ForEach-Object { [Environment]::SetEnvironmentVariable($_.Name, $_.Value) }
+    }
+    Invoke-Step (Join-Path $folder 'cukit_tests.exe') @('--gtest_brief=1')
+}
+
+function Write-VcpkgManifest {
+    $manifest = New-Item -ItemType Directory -Force (Join-Path $folder 'manifest')
+    $archive = @{ name = 'libarchive'; 'default-features' = $false; features = 'bzip2', 'lzma', 'zstd' }
+    @{ dependencies = 'cli11', 'curl', 'fmt', 'gtest', 'nlohmann-json', 'tomlplusplus', 'xxhash', 'zstd', $archive } |
+        ConvertTo-Json -Depth 4 | Set-Content -Encoding Ascii (Join-Path $manifest 'vcpkg.json')
+    Invoke-Step vcpkg @('x-update-baseline', '--add-initial-baseline', "--x-manifest-root=$manifest") | Out-Host
+    $manifest.FullName
+}
+
+if ($Cukit) {
+    $Cukit = (Resolve-Path $Cukit).Path
+} else {
+    Build-Cukit
+    $Cukit = Join-Path $folder 'cukit.exe'
+}
+
+$work = Join-Path $folder 'work (x86)'
+Remove-Item -Recurse -Force -ErrorAction Ignore -LiteralPath $work
+Copy-Item -Recurse (Join-Path $repository 'examples') (New-Item -ItemType Directory -Force $work)
+$ownHome = $env:CUKIT_HOME
+$env:CUKIT_HOME = Join-Path $folder 'home'
+Push-Location (Join-Path $work 'examples')
+try {
+    Invoke-Step $Cukit @('detect')
+    Invoke-Step $Cukit (@('setup') + @(if ($Yes) { '--yes' }))
+    Invoke-Step $Cukit @('add_one\kernel.cu')
+    Invoke-Step $Cukit @('build', 'saxpy.cu')
+    Invoke-Step $Cukit @('exec', '--', 'cl.exe')
+    $batch = & $Cukit env --format nvccbat
+    [IO.File]::WriteAllLines((Join-Path $PWD 'nvccbat.bat'), [string[]] $batch)
+    Invoke-Step .\nvccbat.bat @('-ptx', 'add_one\kernel.cu', '-o', 'batch.ptx')
+    Invoke-Step $Cukit @('profile', 'import', 'nvccbat.bat', '--name', 'imported')
+    if ((& $Cukit detect --json | Out-String | ConvertFrom-Json).gpus) {
+        Invoke-Step .\saxpy.exe @()
+        Invoke-Step $Cukit @('run', 'add_one\load.cpp', '--', 'batch.ptx')
+        Write-Host 'All passed.'
+    } else {
+        Write-Host 'All compiled. Nothing was launched, for there is no GPU.'
+    }
+} finally {
+    Pop-Location
+    $env:CUKIT_HOME = $ownHome
+}
