@@ -33,7 +33,7 @@ void advise_on_driver(const Version& cuda) {
   if (fit == DriverFit::Full) return;
   const std::optional<Release> release = release_of(cuda);
   const std::string needed = release && !release->driver().empty()
-                                 ? formatted("NVIDIA driver {} or newer", release->driver())
+                                 ? formatted("NVIDIA driver {} or newer", release->driver().first(2))
                                  : formatted("an NVIDIA driver for CUDA {}", cuda.first(2));
   print_note(
       formatted("note: to run {}what CUDA {} builds takes {}, and this machine has {}. That needs root, so "

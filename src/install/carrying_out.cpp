@@ -44,7 +44,7 @@ void for_each_download(Source& source, const std::vector<Package>& packages,
 
 // The same release with other packages, as a lock file may pin, goes beside the first.
 Path new_place_for(const InstallPlan& plan) {
-  const Path plain = store_folder() / plan.id();
+  Path plain = store_folder() / plan.id();
   if (!fs::exists(plain)) return plain;
   KeyBuilder hashes;
   for (const Package& package : plan.packages) hashes.add(package.sha256);

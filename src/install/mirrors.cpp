@@ -30,7 +30,7 @@ std::optional<std::string> mirror_in_settings(SourceKind source) {
   const std::optional<TomlReader> mirrors = TomlReader(settings).table("mirrors");
   if (!mirrors) return std::nullopt;
   mirrors->allow_only(source_names());
-  const std::optional<std::string> mirror = mirrors->text(source_name(source));
+  std::optional<std::string> mirror = mirrors->text(source_name(source));
   if (!mirror || contains(*mirror, "://")) return mirror;
   // Relative to the file, so that the current folder has no say.
   return (settings_folder() / *mirror).string();
@@ -73,7 +73,7 @@ std::optional<std::string> users_pip_index() {
   for (const char* const name : {"pip3", "pip"}) {
     const std::optional<Path> pip = find_on_path(name);
     if (!pip) continue;
-    const std::optional<std::string> index = index_in_pip_help(client_output(*pip, {"install", "--help"}));
+    std::optional<std::string> index = index_in_pip_help(client_output(*pip, {"install", "--help"}));
     // The help hides passwords.
     if (index && contains(*index, "****"))
       return index_in_pip_settings(client_output(*pip, {"config", "list"}));
@@ -117,7 +117,7 @@ std::optional<std::string> channel_in_conda_settings(std::string_view json) {
   };
   if (std::string mirror = address_at("/mirrored_channels/conda-forge"); !mirror.empty()) return mirror;
   for (const nlohmann::json& channel : settings.value("channels", nlohmann::json::array())) {
-    const std::string address = conda_setting_address(channel);
+    std::string address = conda_setting_address(channel);
     if (contains(address, "://") &&
         (address.ends_with("/conda-forge") || address.ends_with("/conda-forge/"))) {
       return address;

@@ -24,7 +24,7 @@ std::vector<SourceKind> sources_to_try(const SourceChoice& from, Tool tool, cons
 std::vector<Version> sorted_versions(Source& source, const ToolSpec& spec) {
   std::vector<Version> versions = source.versions(spec);
   std::ranges::sort(versions);
-  versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
+  versions.erase(std::ranges::unique(versions).begin(), versions.end());
   return versions;
 }
 

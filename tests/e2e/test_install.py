@@ -10,6 +10,7 @@ import pytest
 
 from harness import PROGRAM, REPOSITORY, Cukit
 from installing import assert_whole, channel, install, refusal, server, visible
+from machines import stand_in_driver
 from mirrors import PLACEHOLDER, TARGET, Channel, Files, HardLink, Server, Symlink
 
 __all__ = ["channel", "server"]
@@ -108,6 +109,24 @@ def test_plain_gcc_is_the_newest_that_the_toolkit_accepts(cukit: Cukit, channel:
     assert visible(cukit) == ["cuda-12.4.1", "gcc-13.3.0"]
 
 
+@pytest.mark.parametrize(
+    "driver, arch, release", [(12040, 80, "12.4.1"), (13000, 61, "12.9.1"), (13000, 90, "13.0.2")]
+)
+def test_plain_cuda_suits_the_driver_and_the_gpu(
+    cukit: Cukit, channel: Channel, driver: int, arch: int, release: str
+) -> None:
+    for nvcc in ("12.9.86", "13.0.88", "13.2.51"):
+        channel.add_cuda(nvcc)
+    cukit.environment |= stand_in_driver(cukit.folder / "driver", cuda=driver, arch=arch)
+    assert install(cukit, "cuda").name == f"cuda-{release}"
+
+
+def test_a_driver_that_is_too_old_is_left_to_the_user(cukit: Cukit, channel: Channel) -> None:
+    channel.add_cuda("13.0.88")
+    cukit.environment |= stand_in_driver(cukit.folder / "driver", cuda=12040)
+    assert "takes NVIDIA driver 580." in cukit.ok("install", "--yes", "cuda@13.0").stderr
+
+
 def test_a_repeated_install_asks_no_server_and_no_person(cukit: Cukit, server: Server) -> None:
     toolkit = install(cukit, "cuda@12.4")
     shutil.rmtree(cukit.home / "cache")
@@ -127,6 +146,14 @@ def test_a_component_added_later_downloads_only_itself(
     assert (toolkit / "include/cublas_v2.h").is_file()
     assert_whole(toolkit)
     assert cukit.json("list")["installed"][0]["components"] == ["cublas"]
+
+
+def test_a_dependency_adds_no_program_or_header_to_the_toolkit(cukit: Cukit, channel: Channel) -> None:
+    channel.add("python", "3.13", {"bin/python3": b"", "include/Python.h": b"", "lib/libpython3.so": b""})
+    channel.add_tools(depends=["python"])
+    assert [file.name for file in install(cukit, "cuda@12.4").rglob("*ython*") if file.is_file()] == [
+        "libpython3.so"
+    ]
 
 
 def test_nccl_is_put_where_nvcc_looks(cukit: Cukit, channel: Channel) -> None:

@@ -36,7 +36,10 @@ def assert_compiles(cukit: Cukit, toolkit: Path, host: Path) -> None:
     on_bare_machine(
         cukit, *nvcc, "-rdc=true", EXAMPLES / "multi_file/main.cu", EXAMPLES / "multi_file/square.cu"
     )
-    on_bare_machine(cukit, *nvcc, cukit.write("system.cu", USES_SYSTEM_LIBRARY), "-lfmt", "-o", "system")
+    # nvcc cannot parse fmt 9 as C++20, which is the default of GCC 16.
+    on_bare_machine(
+        cukit, *nvcc, cukit.write("system.cu", USES_SYSTEM_LIBRARY), "-std=c++17", "-lfmt", "-o", "system"
+    )
     assert on_bare_machine(cukit, "./system") == "  42\n"
 
 
@@ -156,14 +159,25 @@ def test_real_files_in_nvidias_format_compile(cukit: Cukit, tmp_path: Path) -> N
         b'INCLUDES += "-I$(TOP)/$(_TARGET_DIR_)/include" $(_SPACE_)\n'
         b'LIBRARIES =+ $(_SPACE_) "-L$(TOP)/$(_TARGET_DIR_)/lib$(_TARGET_SIZE_)"\n'
     )
-    compiler = {
-        **files_under(real / "bin", "bin"),
-        **files_under(real / "nvvm", "nvvm"),
-        "bin/nvcc.profile": profile,
-    }
+    compiler = files_under(real / "bin", "bin") | files_under(real / "nvvm", "nvvm")
+    compiler["bin/nvcc.profile"] = profile
     runtime = {**files_under(real / "include", "include"), **files_under(real / "lib64", "lib")}
     add_redist_release(tmp_path / "redist", "12.0.0", {"cuda_nvcc": compiler, "cuda_cudart": runtime})
     del cukit.environment["CUKIT_OFFLINE"]
     with Server(tmp_path / "redist") as server:
         toolkit = install(cukit, "cuda@12.0", "--source", "nvidia", "--mirror", server.address)
     assert_compiles(cukit, toolkit, installed("gcc@12") / "bin/g++")
+
+
+@pytest.mark.extended
+def test_an_old_clang_finds_the_cxx_library(cukit: Cukit) -> None:
+    source = cukit.write("old.cpp", '#include <iostream>\nint main() { std::cout << "old"; }\n')
+    on_bare_machine(cukit, installed("clang@14") / "bin/clang++", source)
+    assert on_bare_machine(cukit, "./a.out") == "old"
+
+
+@pytest.mark.extended
+def test_added_programs_start(cukit: Cukit) -> None:
+    toolkit = installed("cuda@12.9", "cuda-gdb,compute-sanitizer")
+    for program in ("cuda-gdb", "compute-sanitizer", "cuobjdump"):
+        assert "NVIDIA" in cukit.run_program([toolkit / "bin" / program, "--version"]).stdout, program

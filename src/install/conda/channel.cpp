@@ -73,7 +73,7 @@ CondaChannel::CondaChannel(std::string address, std::string subdir)
 }
 
 bool CondaChannel::is_expected(std::string_view name) const {
-  const auto after = std::upper_bound(expected_.begin(), expected_.end(), name);
+  const auto after = std::ranges::upper_bound(expected_, name, std::less());
   return after != expected_.begin() && name.starts_with(*std::prev(after));
 }
 

@@ -43,6 +43,15 @@ void hide_newer_glibc(const Path& sysroot) {
       "#pragma once\nenum { __libc_single_threaded = 0 };\n");
 }
 
+// Older Clangs look for GCC's C++ headers only where older packages had them.
+void link_cxx_headers(const Path& tree, const std::string& triple) {
+  for (const Path& folder : entries_of(tree / "lib/gcc" / triple)) {
+    if (!is_folder(folder / "include/c++")) continue;
+    offer_link(tree, {formatted("{}/include/c++/{}", triple, folder.filename()),
+                      formatted("../../../lib/gcc/{}/{}/include/c++", triple, folder.filename())});
+  }
+}
+
 std::string escaped_for_specs(const std::string& path) {
   std::string escaped;
   for (const char letter : path) {
@@ -99,6 +108,7 @@ void set_up_conda_compiler(const InstallPlan& plan, const InstallPlatform& platf
   add_plain_names(tree, platform.triple);
   hide_newer_glibc(tree / platform.triple / "sysroot");
   if (plan.tool == Tool::Gcc) extend_gcc_specs(platform, tree, prefix);
+  if (plan.tool != Tool::Gcc) link_cxx_headers(tree, platform.triple);
   if (plan.tool == Tool::Clang) extend_clang_settings(plan.version, platform, tree);
   if (plan.tool == Tool::Icx) extend_icx_settings(plan.version, platform, tree, prefix);
 }

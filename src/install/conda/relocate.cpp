@@ -45,7 +45,7 @@ void relocate_package(const Path& folder, const std::string& archive_name, const
     const nlohmann::json document = nlohmann::json::parse(listing);
     for (const nlohmann::json& row : document.at("paths")) {
       const nlohmann::json placeholder = row.value("prefix_placeholder", nlohmann::json());
-      if (!placeholder.is_string() || placeholder == "") continue;
+      if (!placeholder.is_string() || placeholder.get<std::string>().empty()) continue;
       const std::optional<std::string> entry = confined_path(row.at("_path").get<std::string>());
       if (!entry) throw BadArchive(archive_name, "its paths.json names a file outside its folder");
       // Links are not made yet, and need no rewriting.

@@ -145,7 +145,7 @@ std::string_view conda_name_of_file(std::string_view file) {
 std::optional<CondaRecord> parse_conda_record(const std::string& path, std::string_view json) {
   try {
     const nlohmann::json fields = nlohmann::json::parse(json);
-    const auto optional = [&]<typename T>(const char* key, T otherwise) {
+    const auto optional = [&]<typename T>(const char* key, const T& otherwise) {
       return fields.contains(key) && !fields[key].is_null() ? fields[key].get<T>() : otherwise;
     };
     CondaRecord record{.package = {.name = fields.at("name"),
@@ -158,7 +158,7 @@ std::optional<CondaRecord> parse_conda_record(const std::string& path, std::stri
                        .build_number = optional("build_number", std::int64_t{0}),
                        .timestamp = optional("timestamp", std::int64_t{0})};
     const nlohmann::json features = fields.value("track_features", nlohmann::json());
-    record.discouraged = !features.empty() && features != "";
+    record.discouraged = features.is_string() ? !features.get<std::string>().empty() : !features.empty();
     for (const std::string& spec : optional("depends", Strings()))
       record.depends.push_back(MatchSpec::parse(spec));
     for (const std::string& spec : optional("constrains", Strings())) {

@@ -97,10 +97,14 @@ class CondaSource final : public Source {
     if (std::ranges::any_of(skipped_, [&](const std::string& part) { return contains(entry, part); })) {
       return std::nullopt;
     }
+    const std::string top = entry.substr(0, entry.find('/'));
+    if (plan.tool != Tool::Cuda || (top != "include" && top != "bin")) return entry;
+    // cuda-gdb needs Python and OpenSSL, which must not hide the user's own on PATH or from #include.
+    const auto names_it = [&](const std::string& component) { return contains(package.name, component); };
+    if (!package.name.starts_with("cuda-") && std::ranges::none_of(plan.components, names_it))
+      return std::nullopt;
     // cuDNN and NCCL keep their headers apart from the toolkit's, where nvcc would not look.
-    if (plan.tool == Tool::Cuda && (entry + "/").starts_with("include/"))
-      return target_folder() + "/" + entry;
-    return entry;
+    return top == "include" ? target_folder() + "/" + entry : entry;
   }
 
   void finish_package(const InstallPlan& plan, const Package& package, const Path& folder,

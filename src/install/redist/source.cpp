@@ -75,7 +75,7 @@ class RedistSource final : public Source {
                                    const std::string& entry) const override {
     const std::size_t top_end = entry.find('/');
     if (top_end == std::string::npos) return std::nullopt;
-    const std::string path = entry.substr(top_end + 1);
+    std::string path = entry.substr(top_end + 1);
     if (path == "LICENSE") return formatted("licenses/{}/LICENSE", package.name);
     // Most archives have lib/, and lib64 is to be a link to it.
     if ((path + "/").starts_with("lib64/")) return "lib" + path.substr(std::string_view("lib64").size());

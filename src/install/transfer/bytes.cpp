@@ -33,7 +33,7 @@ FileWriter::FileWriter(Path file, Start start) : file_(std::move(file)) {
 }
 
 void FileWriter::write(std::string_view bytes) {
-  stream_.write(bytes.data(), std::ssize(bytes));
+  stream_.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   check();
 }
 

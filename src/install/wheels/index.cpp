@@ -36,9 +36,10 @@ std::map<std::string, std::string> take_attributes(std::string_view& text) {
     return taken;
   };
   std::map<std::string, std::string> attributes;
-  while (!(text = trim(text)).empty() && !text.starts_with('>')) {
+  for (text = trim(text); !text.empty() && !text.starts_with('>'); text = trim(text)) {
     std::string& value = attributes[lower_case(take_until("= \t\r\n>"))];
-    if (!(text = trim(text)).starts_with('=')) continue;
+    text = trim(text);
+    if (!text.starts_with('=')) continue;
     text = trim(text.substr(1));
     const std::string_view quote = text.starts_with('"') || text.starts_with('\'') ? text.substr(0, 1) : "";
     text.remove_prefix(quote.size());
