@@ -10,7 +10,7 @@ namespace {
 template <typename Function>
 Function* wine_function(const char* library, const char* name) {
   return reinterpret_cast<Function*>(
-      reinterpret_cast<void*>(GetProcAddress(GetModuleHandleA(library), name)));
+      reinterpret_cast<void (*)()>(GetProcAddress(GetModuleHandleA(library), name)));
 }
 
 char* unix_name(const std::wstring& file) {

@@ -97,7 +97,15 @@ def cl(version: str, banner: bytes) -> None:
         Path(unix_path(program)).write_text("\n".join(arguments), encoding="utf-8")
         answer()
     command = ["clang-22", "--target=x86_64-pc-windows-msvc", f"-fms-compatibility-version={version}", "-w"]
-    command += ["-nostdinc", "-U__clang__", "-fuse-line-directives", "-xc++", "-I", str(drive_c() / "drives")]
+    command += [
+        "-nostdinc",
+        "-fkeep-persistent-storage-variables",
+        "-U__clang__",
+        "-fuse-line-directives",
+        "-xc++",
+        "-I",
+        str(drive_c() / "drives"),
+    ]
     for folder in filter(None, call.environment.get("INCLUDE", "").split(";")):
         command += ["-isystem", unix_path(folder)]
     command += clang_arguments(arguments)
