@@ -25,12 +25,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Build cukit, and install CUDA with it
-        run: |
-          scripts/bootstrap
-          build/release/cukit install cuda@13.0 --with cublas,cufft,curand,nvrtc,cusparse,cusolver --yes
-          ln -s "$HOME"/.local/share/cukit/store/cuda-13.0* /usr/local/cuda
-          echo /usr/local/cuda/bin >> "$GITHUB_PATH"
       - name: Test
         run: bash .ci/run
       - name: Package
