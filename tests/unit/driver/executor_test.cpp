@@ -1,7 +1,6 @@
 #include "driver/executor.hpp"
 
 #include <atomic>
-#include <latch>
 #include <thread>
 
 #include "support/sandbox.hpp"
@@ -27,6 +26,11 @@ Stage stage_that(const std::string& name, const std::function<int()>& action, Pa
       }};
 }
 
+// Not std::latch, which can miss its wake-up under MinGW's GCC 12.
+void wait_until_count(const std::atomic<int>& count, int wanted) {
+  while (count < wanted) std::this_thread::yield();
+}
+
 Strings names_after_running(const std::vector<Stage>& stages, std::size_t slot_count) {
   FixedSlots slots(slot_count);
   Strings names;
@@ -35,10 +39,11 @@ Strings names_after_running(const std::vector<Stage>& stages, std::size_t slot_c
 }
 
 TEST(Executor, IndependentStagesOverlapAndTheirReaderWaits) {
-  std::latch both(2);
+  std::atomic<int> arrived = 0;
   std::atomic<int> done = 0;
   const auto meet = [&] {
-    both.arrive_and_wait();
+    ++arrived;
+    wait_until_count(arrived, 2);
     ++done;
     return 0;
   };
@@ -50,13 +55,13 @@ TEST(Executor, IndependentStagesOverlapAndTheirReaderWaits) {
 }
 
 TEST(Executor, TheEarliestFailureWinsThoughALaterOneCameFirst) {
-  std::latch later_failed(1);
+  std::atomic<int> later_failed = 0;
   const Stage slow = stage_that("slow", [&] {
-    later_failed.wait();
+    wait_until_count(later_failed, 1);
     return 1;
   });
   const Stage quick = stage_that("quick", [&] {
-    later_failed.count_down();
+    ++later_failed;
     return 2;
   });
   EXPECT_THAT(names_after_running({slow, quick}, 2), ElementsAre("slow"));
