@@ -187,6 +187,12 @@ bool is_comment_or_message(std::string_view line) {
          (start.starts_with("echo ") && !contains(start, "&"));
 }
 
+// Pasted from a web page or a terminal. cmd.exe would stumble over them too.
+bool has_invisible_letter(std::string_view line) {
+  return contains(line, "\xC2\xA0") ||
+         std::ranges::any_of(line, [](unsigned char letter) { return letter < ' ' && letter != '\t'; });
+}
+
 bool is_utf8_text(std::string_view text) {
   try {
     return !nlohmann::json(text).dump().empty() && !has(text, '\0');
@@ -211,6 +217,11 @@ BatchRecipe read_batch(std::string_view text, const Path& file) {
     }
     if (!is_comment_or_message(whole) && !is_utf8_text(whole)) {
       throw Error(formatted("{}:{}: the line is not UTF-8 text", file, number), "save the file as UTF-8");
+    }
+    if (contains(whole, "\r") || (!is_comment_or_message(whole) && has_invisible_letter(whole))) {
+      throw Error(formatted("{}:{}: the line holds a no-break space, a lone CR or another control character",
+                            file, number),
+                  "type it again with plain spaces, and save the file with Windows line ends");
     }
     if (!is_comment_or_message(whole) && reader.read_line(whole, number)) return reader.recipe();
     whole.clear();

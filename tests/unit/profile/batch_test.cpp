@@ -99,6 +99,11 @@ TEST_F(BatchTest, ImportNamesAnotherEncodingAsTheCause) {
   EXPECT_THAT(import_error("set PATH=C:\\\xBA\xCB\nnvcc %*"), HasSubstr(":1: the line is not UTF-8"));
 }
 
+TEST_F(BatchTest, ImportNamesAnInvisibleLetterAsTheCause) {
+  EXPECT_THAT(import_error("echo off\nnvcc\xC2\xA0%*"), HasSubstr(":2: the line holds a no-break space"));
+  EXPECT_THAT(import_error("echo off\rnvcc %*\r"), HasSubstr("a lone CR"));
+}
+
 TEST_F(BatchTest, VariableThatKeepsDoublingIsRefusedAtOnce) {
   std::string text = "set A=aa\n";
   for (int line = 0; line < 60; ++line) text += "set A=%A%%A%\n";
