@@ -3,6 +3,7 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "cli/compiling.hpp"
+#include "cli/engine_choice.hpp"
 #include "cli/timeline.hpp"
 #include "compat/diagnose.hpp"
 #include "compat/releases.hpp"
@@ -38,6 +39,7 @@ Toolchain toolchain_for_build(const Arguments& arguments) {
   Toolchain toolchain = active_toolchain(print_note);
   if (const auto engine = arguments.value("--engine"))
     toolchain.engine = engine == "clang" ? Engine::Clang : Engine::Nvcc;
+  offer_missing_clang(toolchain);
   return toolchain;
 }
 
