@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/building.hpp"
+#include "cli/compile_commands.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -19,6 +20,7 @@ int run_build(const Arguments& arguments) {
   check_build_request(request);
   const Toolchain toolchain = toolchain_for_build(arguments);
   const os::Command nvcc = build_command(request, toolchain);
+  if (arguments.has("--compile-commands")) write_compile_commands(toolchain, nvcc);
   return static_cast<int>(build(nvcc, toolchain, arguments.has("--explain")) ? ExitCode::Done
                                                                              : ExitCode::Failed);
 }
@@ -31,7 +33,9 @@ Command describe_build() {
       .example = "cukit build saxpy.cu -- -O2",
       .operands = {"FILE", Count::AtLeastOne, "sources and objects"},
       .options = {{"--emit", "KIND", "what to make; an executable by default", emit_names()},
-                  {"--output", "FILE", "the output; named after the first file by default", {}, "-o"}},
+                  {"--output", "FILE", "the output; named after the first file by default", {}, "-o"},
+                  {"--compile-commands", "",
+                   "also describe the sources to clangd, in compile_commands.json"}},
       .trailing = "NVCC-ARGS...",
       .run = run_build};
   append(command.options, shared_build_options());
