@@ -4,7 +4,7 @@
 
 build_packages=(ca-certificates cmake dpkg-dev g++ libbz2-dev libcli11-dev libfmt-dev liblzma-dev libssl-dev
   libtomlplusplus-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev zlib1g-dev)
-test_packages=(bubblewrap ccache clang fish libgmock-dev libgtest-dev make man-db meson openssl python3-pip
+test_packages=(bubblewrap ccache clang fish libgmock-dev libgtest-dev make man-db meson octave openssl python3-pip
   python3-pytest python3-pytest-xdist zsh zstd)
 lint_packages=(black clang-22 clang-format-22 clang-tidy-22 git mold mypy shellcheck)
 

@@ -16,13 +16,16 @@ Path program_of(std::string_view command) {
 std::optional<CompilerSurvey> parse_survey(std::string_view verbose_output) {
   CompilerSurvey survey;
   bool in_search_list = false;
+  bool is_for_brackets = false;
   bool saw_search_list = false;
   for (const std::string_view line : lines_of(verbose_output)) {
     if (line.ends_with("search starts here:") || line == "End of search list.") {
       in_search_list = line.ends_with(':');
+      is_for_brackets = contains(line, "<...>");
       saw_search_list = true;
     } else if (in_search_list) {
       survey.header_folders.emplace_back(line.substr(line.starts_with(' ') ? 1 : 0));
+      if (is_for_brackets) survey.search_order.push_back(survey.header_folders.back());
     } else if (line.starts_with("ignoring ") && line.ends_with('"')) {
       const std::size_t start = line.find('"') + 1;
       survey.header_folders.emplace_back(line.substr(start, line.size() - start - 1));

@@ -11,6 +11,7 @@ namespace cukit {
 struct CompilerSurvey {
   Paths header_folders;  // those that do not exist too: a header could appear in one
   Paths programs;        // cc1plus, as, and the specs or configuration files that steer them
+  Paths search_order;    // the header folders that #include <...> tries, in order
 };
 
 // From the stderr of a compile with -v in the C locale. Nothing if it has no search list.

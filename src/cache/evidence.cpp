@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cache/packing.hpp"
 #include "os/stamp_reader.hpp"
@@ -98,11 +99,18 @@ void Evidence::merge(const Evidence& other) {
 }
 
 std::optional<std::string> Evidence::first_change() const {
-  os::StampReader stamps;
-  for (const std::string& claim : claims_) {
-    if (std::optional<std::string> change = change_against(claim, stamps)) return change;
-  }
-  return std::nullopt;
+  // A hit's time is mostly these system calls; a thread pays for itself at a few hundred.
+  constexpr std::size_t kClaimsPerThread = 400;
+  std::vector<std::optional<std::string>> changes(claims_.size() / kClaimsPerThread + 1);
+  parallel_for(changes.size(), changes.size() > 1 ? job_limit() : 1, [&](std::size_t part) {
+    os::StampReader stamps;
+    const std::size_t end = claims_.size() * (part + 1) / changes.size();
+    for (std::size_t index = claims_.size() * part / changes.size(); index < end && !changes[part]; ++index) {
+      changes[part] = change_against(claims_[index], stamps);
+    }
+  });
+  std::erase(changes, std::nullopt);
+  return changes.empty() ? std::nullopt : changes.front();
 }
 
 }  // namespace cukit

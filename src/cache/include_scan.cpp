@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cctype>
+#include <functional>
 
 #include "base/text.hpp"
 
@@ -112,7 +113,9 @@ void scan_expression(std::string_view text, bool is_definition, IncludeScan& sca
 void scan_directive(std::string_view text, IncludeScan& scan) {
   const std::string_view directive = take_identifier(text);
   if (directive == "include" || directive == "include_next" || directive == "import") {
-    if (std::optional<HeaderName> name = leading_header_name(text)) {
+    std::optional<HeaderName> name = leading_header_name(text);
+    if (directive == "include_next") scan.continued.push_back(name ? name->name : "");
+    if (name) {
       scan.included.push_back(*std::move(name));
     } else {
       scan.has_computed_include = true;
@@ -142,9 +145,8 @@ IncludeScan scan_includes(std::string_view source) {
   // The last three make the assembler read a file.
   for (const std::string_view word : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed(",
                                       "GCC dependency", ".incbin", ".include \\\"", ".include \""}) {
-    // Searching from the first letter, not the underscores, skips far fewer false starts.
-    const std::size_t skipped = word.find_first_not_of('_');
-    if (contains(code, word.substr(skipped)) && contains(code, word)) scan.unpredictable = word;
+    const std::boyer_moore_horspool_searcher searcher(word.begin(), word.end());
+    if (std::search(code.begin(), code.end(), searcher) != code.end()) scan.unpredictable = word;
   }
   return scan;
 }

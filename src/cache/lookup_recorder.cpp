@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "base/text.hpp"
+
 namespace cukit {
 namespace {
 
@@ -60,30 +62,34 @@ EntryKind LookupRecorder::first_ask(const std::string& path, const Folder& folde
   return EntryKind::File;
 }
 
-void LookupRecorder::look_up(const std::string& folder, std::string_view name, bool absence_matters) {
+bool LookupRecorder::look_up(const std::string& folder, std::string_view name, bool absence_matters) {
   std::string path = name.starts_with('/') ? "/" : folder;
   while (!name.empty()) {
     const std::string step(name.substr(0, name.find('/')));
     name.remove_prefix(std::min(step.size() + 1, name.size()));
     if (step.empty()) continue;
     Folder& here = folder_at(path);
-    if (!here.stamp) return;
+    if (!here.stamp) return false;
     auto answer = here.asked.find(step);
     if (answer == here.asked.end()) answer = here.asked.emplace(step, first_ask(path, here, step)).first;
     if (answer->second == EntryKind::Absent && absence_matters && start_.may_precede_change(*here.stamp)) {
       raced_ = path;
     }
-    if (answer->second != EntryKind::Folder) return;
+    if (answer->second != EntryKind::Folder) return answer->second == EntryKind::File && name.empty();
     path.append("/").append(step);
   }
+  return false;
 }
 
 std::optional<Path> LookupRecorder::add_claims_to(Evidence& evidence) const {
   for (const auto& [path, folder] : folders_) {
-    if (folder.stamp) {
-      evidence.claim_entries(path, start_.if_settled(folder.stamp), folder.asked);
+    const std::optional<os::FileStamp> settled = start_.if_settled(folder.stamp);
+    // Installed headers rarely get a new neighbour, and the names asked of them would fill megabytes.
+    const bool is_installed = settled && path.starts_with('/') && contains(path, "/include");
+    if (!folder.stamp || is_installed) {
+      evidence.claim_stamp(path, folder.stamp);
     } else {
-      evidence.claim_stamp(path, std::nullopt);
+      evidence.claim_entries(path, settled, folder.asked);
     }
   }
   for (const Path& link : links_) evidence.claim_destination(link);

@@ -31,7 +31,8 @@ class LookupRecorder {
   explicit LookupRecorder(StartTime start) : start_(start) {}
 
   // With `absence_matters`, a missing file counts as a race if its folder changed during the compile.
-  void look_up(const std::string& folder, std::string_view name, bool absence_matters = false);
+  // Returns whether the file is there.
+  bool look_up(const std::string& folder, std::string_view name, bool absence_matters = false);
 
   // Adds the claims. Returns a path that changed during the compile, if any did.
   std::optional<Path> add_claims_to(Evidence& evidence) const;
@@ -41,7 +42,7 @@ class LookupRecorder {
   struct Folder {
     std::optional<os::FileStamp> stamp;
     bool readable = true;
-    std::map<std::string, Listed, std::less<>> listing;
+    std::unordered_map<std::string, Listed> listing;
     std::map<std::string, EntryKind> asked;
   };
 

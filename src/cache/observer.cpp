@@ -28,8 +28,8 @@ Strings spellings_of(const Paths& folders) {
 // Replays, generously, every search for a header that a compile may have made.
 class SearchReplay {
  public:
-  SearchReplay(const Paths& header_folders, LookupRecorder& lookups)
-      : header_folders_(header_folders), prefixes_(spellings_of(header_folders)), lookups_(lookups) {}
+  SearchReplay(const HeaderUse& use, LookupRecorder& lookups)
+      : use_(use), prefixes_(spellings_of(use.header_folders)), lookups_(lookups) {}
 
   void add(const Path& file, const IncludeScan& scan) {
     const std::string folder = folder_of(file);
@@ -37,6 +37,7 @@ class SearchReplay {
       written_.insert(header.name);
       if (header.quoted) lookups_.look_up(folder, header.name);
     }
+    continued_.insert(scan.continued.begin(), scan.continued.end());
     // People do not delete system headers in mid-compile, but busy build folders change all the time.
     const bool is_users = !contains(folder, "/include");
     for (const HeaderName& header : scan.mentioned) {
@@ -64,19 +65,28 @@ class SearchReplay {
     // -include looks in the working folder first.
     for (const std::string& name : resolved_) lookups_.look_up(".", name);
     written_.merge(resolved_);
-    for (const Path& header_folder : header_folders_) {
-      const std::string folder = header_folder.string();
-      for (const std::string& name : written_) lookups_.look_up(folder, name);
-      for (const auto& [name, absence_matters] : mentioned_) lookups_.look_up(folder, name, absence_matters);
+    for (const Path& folder : use_.header_folders) {
+      if (has(use_.search_order, folder)) continue;
+      for (const std::string& name : written_) lookups_.look_up(folder.string(), name);
+    }
+    for (const Path& folder : use_.search_order) {
+      std::erase_if(written_, [&, path = folder.string()](const std::string& name) {
+        return lookups_.look_up(path, name) && !continued_.contains(name) && !continued_.contains("");
+      });
+    }
+    for (const Path& folder : use_.header_folders) {
+      const std::string path = folder.string();
+      for (const auto& [name, absence_matters] : mentioned_) lookups_.look_up(path, name, absence_matters);
     }
   }
 
  private:
-  const Paths& header_folders_;
+  const HeaderUse& use_;
   Strings prefixes_;
   LookupRecorder& lookups_;
   std::set<std::string> written_;   // as #include lines spell them
   std::set<std::string> resolved_;  // the files read, relative to a header folder
+  std::set<std::string> continued_;
   std::map<std::string, bool> mentioned_;
   std::set<std::string> quoted_mentions_;
   std::set<std::string> computing_folders_;  // of files that take a header's name from a macro
@@ -94,32 +104,29 @@ IncludeScan scan_definitions(const Strings& definitions) {
 
 }  // namespace
 
-std::shared_ptr<const Observer::ScannedFile> Observer::scanned(const Path& file) {
-  std::shared_ptr<const ScannedFile> known;
-  {
-    const std::scoped_lock lock(mutex_);
-    known = scans_[file.string()];
+const Observer::ScannedFile* Observer::scanned(const Path& file) {
+  if (const auto known = scans_.find(file.string()); known != scans_.end()) {
+    return os::stamp_of(file) == known->second.stamp ? &known->second : nullptr;
   }
-  if (known) return os::stamp_of(file) == known->stamp ? known : nullptr;
   // The stamp comes last, so that it also covers our own reading.
   const std::optional<std::string> content = is_file(file) ? try_read_file(file) : std::nullopt;
   const std::optional<os::FileStamp> stamp = os::stamp_of(file);
   if (!content || !stamp || start_.may_precede_change(*stamp)) return nullptr;
-  known = std::make_shared<ScannedFile>(ScannedFile{*stamp, hash_of(*content), scan_includes(*content)});
-  const std::scoped_lock lock(mutex_);
-  return scans_[file.string()] = known;
+  return &(scans_[file.string()] = {*stamp, hash_of(*content), scan_includes(*content)});
 }
 
 Observation Observer::observe_headers(const HeaderUse& use) {
+  // One at a time: the passes of a compile read nearly the same files, which the first then scans for all.
+  const std::scoped_lock lock(mutex_);
   Evidence evidence;
   LookupRecorder lookups(start_);
-  SearchReplay search(use.header_folders, lookups);
+  SearchReplay search(use, lookups);
   const IncludeScan definitions = scan_definitions(use.definitions);
   if (!definitions.unpredictable.empty()) return Uncacheable{"a -D option uses " + definitions.unpredictable};
   search.add("command line", definitions);
   for (const Path& file : use.files_read) {
-    const std::shared_ptr<const ScannedFile> found = scanned(file);
-    if (!found) return changed_meanwhile(file);
+    const ScannedFile* const found = scanned(file);
+    if (found == nullptr) return changed_meanwhile(file);
     if (!found->scan.unpredictable.empty())
       return Uncacheable{formatted("{} uses {}", file, found->scan.unpredictable)};
     evidence.claim_content(file, start_.if_settled(found->stamp), found->hash);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 #include <variant>
 
@@ -23,6 +22,7 @@ struct HeaderUse {
   Paths files_read;
   Paths header_folders;
   Strings definitions;  // the values of its -D options
+  Paths search_order;   // if known, lets the evidence end each search where the compiler did
 };
 
 // Gathers evidence after a tool has run. Safe to use from many threads.
@@ -42,11 +42,11 @@ class Observer {
   };
 
   // Null for a file that is gone, or may have changed since the start.
-  std::shared_ptr<const ScannedFile> scanned(const Path& file);
+  const ScannedFile* scanned(const Path& file);
 
   StartTime start_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const ScannedFile>> scans_;
+  std::map<std::string, ScannedFile> scans_;
 };
 
 }  // namespace cukit

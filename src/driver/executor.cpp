@@ -59,8 +59,12 @@ class Execution {
   std::vector<StageRecord> run() {
     std::unique_lock lock(mutex_);
     while (start_what_may_run()) {
-      // Slots that other processes free send no signal.
-      stage_ended_.wait_for(lock, std::chrono::milliseconds(20));
+      if (most_urgent_ready()) {
+        // Slots that other processes free send no signal.
+        stage_ended_.wait_for(lock, std::chrono::milliseconds(50));
+      } else {
+        stage_ended_.wait(lock);
+      }
     }
     os::throw_if_interrupted();
     std::vector<StageRecord> records;

@@ -64,7 +64,8 @@ Observation HeaderWitness::observe(const Job& job, const Path& rule_file) {
   const std::optional<CompilerSurvey> found = survey(job);
   const std::optional<std::string> rule = try_read_file(rule_file);
   if (!found || !rule) return Uncacheable{"the compiler does not report its headers"};
-  HeaderUse use{parse_make_rule(*rule), found->header_folders, definitions_in(job.command.arguments)};
+  HeaderUse use{parse_make_rule(*rule), found->header_folders, definitions_in(job.command.arguments),
+                found->search_order};
   const std::string scratch_name = scratch_.filename().string();
   std::erase_if(use.files_read,
                 [&](const Path& file) { return file.parent_path().filename() == scratch_name; });

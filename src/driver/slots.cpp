@@ -54,7 +54,9 @@ std::optional<os::FileLock> MachineSlots::spare_place() const {
   if (!spare) return std::nullopt;
   unsigned taken = 0;  // `spare` among them
   for (unsigned place = 0; place < places_with_overflow(processors_); ++place) {
-    if (!os::FileLock::try_acquire(pool_ / std::to_string(place))) ++taken;
+    const Path file = pool_ / std::to_string(place);
+    if (!os::stamp_of(file)) break;  // places are taken in order, so none after it has ever been
+    if (!os::FileLock::try_acquire(file)) ++taken;
   }
   return taken <= processors_ ? std::move(spare) : std::nullopt;
 }

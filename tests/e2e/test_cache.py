@@ -355,3 +355,19 @@ def test_verify_reports_an_entry_that_a_fresh_compile_contradicts(project: Cukit
     result = project.run(programs / "nvcc", "-cubin", "a.cu", "-Ilate", env={"CUKIT_CACHE": "verify"})
     assert result.returncode == 1
     assert "the cached a.cubin differs from a fresh compile" in result.stderr
+
+
+def test_shadowing_the_header_behind_an_include_next_is_a_miss(project: Cukit) -> None:
+    project.write("first/value.h", "#pragma GCC system_header\n#include_next <value.h>\n")
+    (project.folder / "middle").mkdir()
+    prime(project, "-Ifirst", "-Imiddle", "-Ilate")
+    project.write("middle/value.h", "#define VALUE 2222\n")
+    assert "2222" in ptx(project, "-Ifirst", "-Imiddle", "-Ilate")
+
+
+def test_a_new_header_in_a_long_unchanged_include_folder_is_a_miss(project: Cukit) -> None:
+    installed = project.write("include/other.h", "").parent
+    time.sleep(2.1)  # such a folder is watched by its stamp alone
+    prime(project, "-I", installed, "-Ilate")
+    project.write("include/value.h", "#define VALUE 2222\n")
+    assert "2222" in ptx(project, "-I", installed, "-Ilate")

@@ -55,6 +55,7 @@ TEST(CompilerReports, ASurveyKeepsFoldersThatDoNotExistYet) {
       "Reading specs from /x/specs\n /x y/cc1plus -quiet -v\nignoring nonexistent directory \"gen\"\n"
       "#include <...> search starts here:\n /usr/include\nEnd of search list.\n as -v --64\n");
   EXPECT_THAT(survey->header_folders, ElementsAre(Path("gen"), Path("/usr/include")));
+  EXPECT_THAT(survey->search_order, ElementsAre(Path("/usr/include")));
   EXPECT_THAT(survey->programs, ElementsAre(Path("/x/specs"), Path("/x y/cc1plus"), Path("as")));
 }
 
