@@ -1,9 +1,29 @@
 #include "driver/job.hpp"
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "driver/options.hpp"
 
 namespace cukit {
+
+Job with_ptx_sources(Job job) {
+  if (job.inputs.empty() || job.inputs.front().extension() != ".ptx" || job.reuse == Reuse::Never) return job;
+  const std::string ptx = try_read_file(job.inputs.front()).value_or("");
+  for (const std::string_view line : lines_of(ptx)) {
+    if (!trim(line).starts_with(".file")) continue;
+    // `.file 1 "name"`, or a folder and a name; backslashes are doubled.
+    Path source;
+    const Strings pieces = split(line, "\"");
+    for (std::size_t index = 1; index < pieces.size(); index += 2)
+      source /= replace_all(pieces[index], "\\\\", "\\");
+    if (is_file(source)) {
+      job.tool_data.push_back(fs::absolute(source));
+    } else if (contains(line, "\\")) {
+      job.reuse = Reuse::Never;  // escaped in a way that is not worth decoding
+    }
+  }
+  return job;
+}
 
 Strings survey_arguments_for(const Strings& options) {
   Strings kept;

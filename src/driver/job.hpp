@@ -38,6 +38,10 @@ struct Job {
   bool must_stay_unique = false;
 };
 
+// With line information, ptxas records the time and size of each source that its input names. This is the
+// job with those sources among its tool_data; any other job is unchanged.
+Job with_ptx_sources(Job job);
+
 // The survey_arguments for a compiler's options, less those that cannot affect its search.
 Strings survey_arguments_for(const Strings& options);
 

@@ -53,7 +53,10 @@ bool JobRunner::note_if_unique(const Job& job) {
   return true;
 }
 
-StageResult JobRunner::run(const Job& job, const std::stop_token& stop) {
+StageResult JobRunner::run(const Job& given, const std::stop_token& stop) {
+  const Job job = mode_ == CacheMode::Off ? given : with_ptx_sources(given);
+  if (job.reuse != given.reuse)
+    depend_on(Uncacheable{"line information names a file that cukit cannot find"});
   const bool is_opaque =
       job.survey_arguments && mode_ != CacheMode::Off && !HeaderWitness::is_plain_compiler(job.command);
   if (mode_ == CacheMode::Off || is_opaque) {

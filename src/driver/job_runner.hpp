@@ -22,7 +22,7 @@ class JobRunner {
   JobRunner(CacheMode mode, CacheStore& store, Path scratch, bool to_terminal);
 
   // Entries are written in the background, so that the next stage need not wait.
-  StageResult run(const Job& job, const std::stop_token& stop);
+  StageResult run(const Job& given, const std::stop_token& stop);
 
   // For what the command depends on besides its jobs.
   void depend_on_tools(const Paths& tools, const os::EnvironmentChanges& environment);

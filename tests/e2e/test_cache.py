@@ -117,6 +117,14 @@ def test_a_touched_header_is_still_a_hit(project: Cukit) -> None:
     assert hits(project) == 2
 
 
+def test_line_information_records_the_time_of_a_touched_source(ready: Cukit) -> None:
+    source = ready.write("a.cu", LAUNCHER.format(device=1, host=1))
+    stages_that_ran(ready, "-arch=sm_80", "-lineinfo")
+    os.utime(source, (1e9, 1e9))
+    assert "ptxas" in stages_that_ran(ready, "-arch=sm_80", "-lineinfo")
+    assert_object_is_nvccs(ready, "-arch=sm_80", "-lineinfo")
+
+
 def test_an_edit_during_the_compile_is_not_recorded_as_compiled(project: Cukit) -> None:
     # Stands in for GCC's preprocessor, and saves the header the moment that the real one has read it.
     real = project.run_program([HOST, "-print-prog-name=cc1plus"]).stdout.strip()

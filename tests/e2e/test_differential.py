@@ -1,5 +1,6 @@
 """cukit nvcc beside the real nvcc: the same files, diagnostics and exit code, cold and from the cache."""
 
+import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -150,10 +151,10 @@ def nvcc(request: pytest.FixtureRequest) -> Path:
 
 
 def lay_out_sources(cukit: Cukit) -> None:
-    """Always in the same folder, since module ids depend on the path."""
+    """Always in the same folder, since module ids depend on the path, and line tables on the time."""
     shutil.rmtree(cukit.folder)
     for name, text in SOURCES.items():
-        cukit.write(name, text)
+        os.utime(cukit.write(name, text), (1e9, 1e9))
 
 
 def compile_with(cukit: Cukit, program: Sequence[Word], case: Case) -> Artifacts:
