@@ -35,7 +35,7 @@ add_custom_command(TARGET cukit POST_BUILD
           cukit-nvcc${CMAKE_EXECUTABLE_SUFFIX}
   WORKING_DIRECTORY $<TARGET_FILE_DIR:cukit>)
 
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(CUKIT_TESTS)
   enable_testing()
