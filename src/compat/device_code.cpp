@@ -17,12 +17,13 @@ namespace {
 constexpr std::string_view kFatbinStart("\x50\xED\x55\xBA\x01\x00\x10\x00", 8);
 constexpr std::size_t kFatbinHeaderSize = 16;
 constexpr std::size_t kEntryHeaderSize = 48;
+constexpr std::uint64_t kFarthestOffset = std::uint64_t{1} << 60;
 constexpr std::size_t kSmallImage = 65'536;
 
 std::string bytes_at(std::istream& file, std::uint64_t offset, std::size_t count) {
   std::string bytes(count, '\0');
   file.clear();
-  file.seekg(static_cast<std::streamoff>(offset));
+  file.seekg(static_cast<std::streamoff>(std::min(offset, kFarthestOffset)));
   file.read(bytes.data(), static_cast<std::streamsize>(count));
   bytes.resize(file.gcount());
   return bytes;
@@ -143,7 +144,28 @@ std::optional<Fatbin> fatbin_at(std::istream& file, std::uint64_t offset, std::u
   return fatbin;
 }
 
+struct Extent {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+// A linked ELF file keeps its objects' relocatable code (-rdc), from which the driver can link afresh.
+Extent relocatable_section(std::istream& file) {
+  constexpr std::string_view kName("__nv_relfatbin\0", 15);
+  constexpr std::size_t kSectionSize = 64;
+  const std::string header = bytes_at(file, 0, 64);
+  if (!header.starts_with("\177ELF\2") || field_at(header, 16) == 1) return {};
+  const std::string sections = bytes_at(file, number_at(header, 40, 8), field_at(header, 60) * kSectionSize);
+  const std::uint64_t names = number_at(sections, field_at(header, 62) * kSectionSize + 24, 8);
+  for (std::size_t at = 0; at < sections.size(); at += kSectionSize) {
+    if (bytes_at(file, names + number_at(sections, at, 4), kName.size()) != kName) continue;
+    return {number_at(sections, at + 24, 8), number_at(sections, at + 32, 8)};
+  }
+  return {};
+}
+
 std::vector<DeviceModule> embedded_modules(std::istream& file, std::uint64_t file_size) {
+  const Extent spare = relocatable_section(file);
   std::vector<DeviceModule> modules;
   for (std::uint64_t offset = 0; offset + kFatbinHeaderSize <= file_size;) {
     os::throw_if_interrupted();
@@ -155,8 +177,11 @@ std::vector<DeviceModule> embedded_modules(std::istream& file, std::uint64_t fil
       continue;
     }
     std::optional<Fatbin> fatbin = fatbin_at(file, offset + found, file_size);
+    const bool is_spare = offset + found >= spare.offset && offset + found - spare.offset < spare.size;
     offset = fatbin ? fatbin->end : offset + found + 1;
-    if (fatbin && !fatbin->images.empty()) modules.push_back(std::move(fatbin->images));
+    if (!fatbin || fatbin->images.empty()) continue;
+    for (DeviceImage& image : fatbin->images) image.is_spare = is_spare;
+    modules.push_back(std::move(fatbin->images));
   }
   return modules;
 }

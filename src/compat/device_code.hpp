@@ -23,6 +23,7 @@ struct DeviceImage {
   Version ptx;         // of PTX
   Version cuda;        // of a cubin that says which toolkit made it
   std::uint64_t size = 0;
+  bool is_spare = false;  // an input of the device link, kept for GPUs that its result does not suit
 
   // "sm_90a", "compute_80", "lto_80".
   std::string target() const;

@@ -1,6 +1,7 @@
 #include "compat/runnability.hpp"
 
 #include <array>
+#include <utility>
 
 #include "base/text.hpp"
 #include "compat/releases.hpp"
@@ -60,6 +61,19 @@ Runnability module_runnability(const DeviceModule& images, int architecture,
           "to spare that wait, " + rebuild_advice(architecture)};
 }
 
+// Nothing unless the file keeps the inputs of its device link (-rdc), and each suits this GPU.
+std::optional<Runnability> relinking(const std::vector<DeviceModule>& modules, int architecture,
+                                     const std::optional<Version>& driver) {
+  std::optional<Runnability> result;
+  for (const DeviceModule& images : modules) {
+    if (images.empty() || !images.front().is_spare) continue;
+    if (module_runnability(images, architecture, driver).runs == Runs::Not) return std::nullopt;
+    result = {Runs::ThroughJit, "the driver compiles and links its relocatable PTX when it is first loaded",
+              "to spare that wait, " + rebuild_advice(architecture)};
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string_view name_of(Runs runs) {
@@ -70,15 +84,23 @@ std::string_view name_of(Runs runs) {
 Runnability runnability_of(const std::vector<DeviceModule>& modules, int architecture,
                            const std::optional<Version>& driver_cuda) {
   std::optional<Runnability> worst;
+  std::optional<Runnability> relinked = relinking(modules, architecture, driver_cuda);
   std::size_t loadable = 0;
   std::size_t failing = 0;
   for (const DeviceModule& images : modules) {
     if (std::ranges::count(images, ImageKind::Lto, &DeviceImage::kind) == std::ssize(images)) continue;
+    if (images.front().is_spare) continue;
     Runnability one = module_runnability(images, architecture, driver_cuda);
+    // A device link gives one module, of cubins alone.
+    if (one.runs == Runs::Not && relinked &&
+        std::ranges::count(images, ImageKind::Ptx, &DeviceImage::kind) == 0) {
+      one = *std::exchange(relinked, std::nullopt);
+    }
     ++loadable;
     failing += one.runs == Runs::Not ? 1 : 0;
     if (!worst || one.runs > worst->runs) worst = std::move(one);
   }
+  if (!worst && relinked) return *relinked;
   if (!worst) return {Runs::Not, "it holds only code for link-time optimisation", "link it with -dlto"};
   if (failing == 0 || failing == loadable) return *worst;
   return {Runs::Partly, formatted("{} of its {} modules have no code that it can load", failing, loadable),

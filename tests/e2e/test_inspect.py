@@ -41,9 +41,9 @@ def test_ptx_too_new_for_this_driver(cukit: Cukit) -> None:
     assert gpu["runs"] == "no" and "too new for the driver" in gpu["reason"]
 
 
-def test_device_linked_program_does_not_run_from_its_objects_ptx(cukit: Cukit) -> None:
+def test_device_linked_program_runs_on_later_gpus_from_its_objects_ptx(cukit: Cukit) -> None:
     program = built(cukit, "-rdc=true", "-arch=sm_80", EXAMPLES / "multi_file/square.cu")
-    assert runs(cukit.json("inspect", program, "--arch", "80,90"))[0] == "native"
+    assert runs(cukit.json("inspect", program, "--arch", "75,80,90")) == ["no", "native", "jit"]
 
 
 @pytest.mark.parametrize("file, message", [("/bin/ls", "holds no device code"), ("/tmp", "cannot read")])
