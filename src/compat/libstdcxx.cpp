@@ -62,6 +62,8 @@ std::optional<std::string> flag_to_borrow_library(const HostCompiler& host, cons
   if (!libgcc) return std::nullopt;
   const Path folder = libgcc->parent_path();
   const bool takes_folder = host.version >= (host.family == HostFamily::Icx ? Version{2023, 1} : Version{16});
+  // Those older ones do not know the layout of conda's GCC either.
+  if (!takes_folder && contains(folder.parent_path().filename().string(), "conda")) return std::nullopt;
   return passed_through("-Xcompiler", takes_folder
                                           ? "--gcc-install-dir=" + folder.string()
                                           : "--gcc-toolchain=" + prefix_holding_only(folder).string());

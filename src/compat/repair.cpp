@@ -1,6 +1,7 @@
 #include "compat/repair.hpp"
 
 #include <array>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -43,6 +44,9 @@ class RepairSearch {
         findings_ = diagnose(result_.log, {{"cuda", toolkit_.version.string()}});
       }
     } while (result_.ending != ProbeEnding::CouldNotRun && try_next_repair());
+    // The errors of a borrowed library that did not help would only mislead.
+    if (with_own_library_ && result_.ending == ProbeEnding::Failed)
+      std::tie(result_, findings_) = *with_own_library_;
     return verdict();
   }
 
@@ -113,13 +117,18 @@ class RepairSearch {
 
   bool borrow_next_library() {
     if (!library_is_suspect()) return false;
-    if (!donors_) donors_ = library_donors(release_.max_gcc);
-    while (donors_tried_ < std::min(donors_->size(), kMostLibrariesTried)) {
-      const HostCompiler& gcc = (*donors_)[donors_tried_++];
+    if (!with_own_library_) {
+      with_own_library_ = {result_, findings_};
+      donors_ = library_donors(release_.max_gcc);
+    }
+    while (!donors_.empty() && donors_tried_ < kMostLibrariesTried) {
+      const HostCompiler gcc = donors_.front();
+      donors_.erase(donors_.begin());
       const std::optional<std::string> flag = flag_to_borrow_library(host_, gcc);
       if (!flag) continue;
       std::erase_if(repairs_, [](const Repair& repair) { return repair.cause == "libstdcxx-too-new"; });
       donor_ = gcc;
+      ++donors_tried_;
       return add({"libstdcxx-too-new", *flag,
                   formatted("{} cannot use the libstdc++ that {} finds, so it is given that of {}",
                             title_of(toolkit_), title_of(host_), title_of(gcc))});
@@ -218,7 +227,8 @@ class RepairSearch {
   std::vector<Repair> repairs_;
   ProbeResult result_;
   std::vector<Finding> findings_;
-  std::optional<std::vector<HostCompiler>> donors_;
+  std::optional<std::pair<ProbeResult, std::vector<Finding>>> with_own_library_;
+  std::vector<HostCompiler> donors_;
   std::size_t donors_tried_ = 0;
   std::optional<HostCompiler> donor_;
 };

@@ -10,7 +10,7 @@ namespace cukit::cli {
 namespace {
 
 std::string checked_architecture(const std::string& written) {
-  const std::string name = lower_case(trim(written));
+  std::string name = lower_case(trim(written));
   if (name == "native" || name == "all" || name == "all-major") return name;
   const std::optional<int> number = parse_architecture(name);
   if (!number) {

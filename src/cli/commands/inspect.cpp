@@ -31,6 +31,7 @@ std::vector<ImageTotal> image_totals(const std::vector<DeviceModule>& modules) {
     }
   }
   std::vector<ImageTotal> list;
+  list.reserve(totals.size());
   for (const auto& [key, total] : totals) list.push_back(total);
   return list;
 }
