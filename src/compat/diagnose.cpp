@@ -32,8 +32,8 @@ Diagnosis diagnosis_from(const TomlReader& row) {
       throw row.error_at(key, formatted("`{}` is missing", key), "add it to that row");
   }
   for (const std::string& pattern : row.texts("match")) {
-    if (pattern.empty() || pattern.starts_with('*') || pattern.starts_with('{')) {
-      throw row.error_at("match", "a pattern must start with plain text");
+    if (!LogText::is_pattern(pattern)) {
+      throw row.error_at("match", "a pattern must start with ASCII text, before any * or {name}");
     }
   }
   Diagnosis diagnosis{.id = row.required_text("id"),

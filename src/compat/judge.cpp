@@ -60,7 +60,8 @@ bool names_missing_folder(const std::string& flag) {
       !(flag.starts_with("-I") || contains(flag, "-gcc-") || contains(flag, "-rpath="))) {
     return false;
   }
-  const Path folder = flag.substr(start, flag.find_last_not_of("\"'") + 1 - start);
+  const Path folder =
+      flag.substr(start, flag.find(flag[flag.find('=') + 1] == '"' ? '"' : ',', start) - start);
   return flag.starts_with("-I") ? !is_file(folder / "crt" / "math_functions.h") : !is_folder(folder);
 }
 

@@ -10,9 +10,13 @@
 namespace cukit {
 namespace {
 
+std::string answer_of(const HostCompiler& compiler, const std::string& question) {
+  return std::string(
+      trim(os::capture({compiler.path, {question}}, {.timeout = std::chrono::seconds(30)}).out));
+}
+
 std::optional<Path> file_of_compiler(const HostCompiler& compiler, const std::string& question) {
-  const os::Completed run = os::capture({compiler.path, {question}}, {.timeout = std::chrono::seconds(30)});
-  const Path file = trim(run.out);
+  const Path file = answer_of(compiler, question);
   return file.is_absolute() && is_file(file) ? std::optional(real_path(file)) : std::nullopt;
 }
 
@@ -24,10 +28,12 @@ std::optional<Version> version_of_library(const Path& file) {
 
 // nvcc hands these words to a shell with their double quotes, and has no sound way to escape anything in
 // them.
-std::optional<std::string> passed_through(std::string_view option, const std::string& word) {
-  if (word.find_first_of("$`\"'\\\n") != std::string::npos) return std::nullopt;
-  const bool is_plain = !contains(word, ",") && shell_quoted(word) == word;
-  return is_plain ? formatted("{}={}", option, word) : formatted("{}=\"{}\"", option, word);
+std::optional<std::string> passed_through(std::string_view option, Strings words) {
+  for (std::string& word : words) {
+    if (word.find_first_of("$`\"'\\\n") != std::string::npos) return std::nullopt;
+    if (contains(word, ",") || shell_quoted(word) != word) word = formatted("\"{}\"", word);
+  }
+  return formatted("{}={}", option, join(words, ","));
 }
 
 // Before --gcc-install-dir, Clang could only be given a prefix, in which it takes the newest GCC.
@@ -57,16 +63,23 @@ std::vector<HostCompiler> library_donors(const Version& newest) {
 }
 
 std::optional<std::string> flag_to_borrow_library(const HostCompiler& host, const HostCompiler& gcc) {
-  if (host.family == HostFamily::Icc) return passed_through("-Xcompiler", "-gxx-name=" + gcc.path.string());
+  if (host.family == HostFamily::Icc) return passed_through("-Xcompiler", {"-gxx-name=" + gcc.path.string()});
   const std::optional<Path> libgcc = file_of_compiler(gcc, "-print-libgcc-file-name");
   if (!libgcc) return std::nullopt;
   const Path folder = libgcc->parent_path();
   const bool takes_folder = host.version >= (host.family == HostFamily::Icx ? Version{2023, 1} : Version{16});
-  // Those older ones do not know the layout of conda's GCC either.
-  if (!takes_folder && contains(folder.parent_path().filename().string(), "conda")) return std::nullopt;
-  return passed_through("-Xcompiler", takes_folder
-                                          ? "--gcc-install-dir=" + folder.string()
-                                          : "--gcc-toolchain=" + prefix_holding_only(folder).string());
+  if (!takes_folder) {
+    // Those older ones do not know the layout of conda's GCC either.
+    if (contains(folder.parent_path().filename().string(), "conda")) return std::nullopt;
+    return passed_through("-Xcompiler", {"--gcc-toolchain=" + prefix_holding_only(folder).string()});
+  }
+  Strings words = {"--gcc-install-dir=" + folder.string()};
+  // conda's Clang then links from that GCC's sysroot, so its linker must be told the same one.
+  if (contains(answer_of(host, "-dumpmachine"), "conda")) {
+    const std::string sysroot = answer_of(gcc, "-print-sysroot");
+    words.push_back("--sysroot=" + (sysroot.empty() ? "/" : real_path(sysroot).string()));
+  }
+  return passed_through("-Xcompiler", words);
 }
 
 std::optional<std::string> flag_to_load_library(const HostCompiler& compiler, const Path& loaded) {
@@ -74,7 +87,7 @@ std::optional<std::string> flag_to_load_library(const HostCompiler& compiler, co
   const auto linked =
       at_run_time ? file_of_compiler(compiler, "-print-file-name=libstdc++.so") : std::nullopt;
   if (!linked || version_of_library(*linked).value_or(Version()) <= *at_run_time) return std::nullopt;
-  return passed_through("-Xlinker", "-rpath=" + linked->parent_path().string());
+  return passed_through("-Xlinker", {"-rpath=" + linked->parent_path().string()});
 }
 
 }  // namespace cukit

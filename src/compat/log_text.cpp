@@ -92,6 +92,8 @@ std::vector<LogText::Step> LogText::steps_of(std::string_view pattern) {
   return steps;
 }
 
+bool LogText::is_pattern(std::string_view pattern) { return !steps_of(pattern).front().text.empty(); }
+
 std::vector<LogText::Line>::const_iterator LogText::line_at(std::size_t position) const {
   return std::prev(std::ranges::upper_bound(lines_, position, std::less(), &Line::start));
 }

@@ -25,6 +25,8 @@ class LogText {
     std::string line;  // where the match starts, as it was printed
   };
 
+  static bool is_pattern(std::string_view pattern);
+
   // The first match that `accept` takes.
   std::optional<Match> find(std::string_view pattern,
                             const std::function<bool(const Match&)>& accept = {}) const;
