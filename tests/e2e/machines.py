@@ -4,10 +4,19 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from compiling import system_nvcc
 from harness import REPOSITORY, Cukit
 
-CUDA = Path("/usr/local/cuda").resolve()
-PLAIN_PATH = "/usr/bin:/bin"
+CUDA = system_nvcc().parents[1]
+PLAIN_PATH = f"{CUDA}/bin:/usr/bin:/bin"
+
+PROFILE_OF_A_FLAT_TOOLKIT = """
+CICC_PATH = $(_HERE_)/../nvvm/bin
+NVVMIR_LIBRARY_DIR = $(_HERE_)/../nvvm/libdevice
+PATH += $(_HERE_):
+INCLUDES += "-I$(_HERE_)/../include" "-I$(_HERE_)/../include/cccl"
+LIBRARIES += "-L$(_HERE_)/../lib64"
+"""
 
 
 def isolate(cukit: Cukit) -> None:
@@ -42,6 +51,7 @@ def copy_of_toolkit(root: Path) -> Path:
             shutil.copy(program, root / "bin")
         else:
             (root / "bin" / program.name).symlink_to(program)
+    (root / "bin/nvcc.profile").write_text(PROFILE_OF_A_FLAT_TOOLKIT)
     (root / "include").mkdir()
     for header in (CUDA / "include").iterdir():
         if header.name == "crt":

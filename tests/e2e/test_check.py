@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from harness import EXAMPLES, Changes, Cukit, Word
-from machines import CUDA, copy_of_toolkit, isolate, script
+from machines import CUDA, PLAIN_PATH, copy_of_toolkit, isolate, script
 
 GXX = Path("/usr/bin/g++")
 
@@ -96,6 +96,8 @@ def test_compiler_with_a_newer_libstdcxx_gets_an_rpath(cukit: Cukit) -> None:
 
 
 def test_clang_beside_a_gcc_without_cxx_headers_is_given_a_complete_one(cukit: Cukit) -> None:
+    if not shutil.which("clang++", path=PLAIN_PATH):
+        pytest.skip("clang++ is not installed")
     newest = cukit.folder / "usr/lib/gcc/x86_64-linux-gnu/99"
     newest.mkdir(parents=True)
     (newest / "crtbegin.o").touch()

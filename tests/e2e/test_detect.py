@@ -27,7 +27,7 @@ def test_one_toolkit_reached_by_link_wrapper_and_variable_is_one_entry(cukit: Cu
     script(cukit.folder / "plain/nvcc", f'exec {CUDA}/bin/nvcc "$@"')
     script(cukit.folder / "computed/nvcc", f'top={CUDA}\nexec "$top/bin/nvcc" "$@"')
     path = ":".join(str(cukit.folder / name) for name in ("link", "plain", "computed"))
-    inventory = cukit.json("detect", env={"PATH": f"{path}:{PLAIN_PATH}", "CUDA_HOME": "/usr/local/cuda"})
+    inventory = cukit.json("detect", env={"PATH": f"{path}:{PLAIN_PATH}", "CUDA_HOME": CUDA})
     assert [toolkit["root"] for toolkit in inventory["toolkits"]].count(str(CUDA)) == 1
     assert not [toolkit for toolkit in inventory["toolkits"] if str(cukit.folder) in toolkit["nvcc"]]
     assert {"cudart", "thrust"} <= set(inventory["toolkits"][0]["components"])
@@ -77,6 +77,7 @@ def test_toolkit_upgraded_in_place_shows_its_new_version(cukit: Cukit) -> None:
         assert inventory["toolkits"][0]["version"].startswith(version[:4])
 
 
+@pytest.mark.skipif(not shutil.which("clang++"), reason="clang++ is not installed")
 def test_clang_named_gxx_is_known_as_clang(cukit: Cukit) -> None:
     liar = script(cukit.folder / "g++", 'exec clang++ "$@"')
     hosts = cukit.json("detect", env={"PATH": f"{cukit.folder}:{PLAIN_PATH}"})["hosts"]

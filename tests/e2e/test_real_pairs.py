@@ -36,11 +36,11 @@ def tool_in(fix: str) -> Path:
 
 def test_corner_of_the_matrix(cukit: Cukit) -> None:
     toolkits = f"{installed('cuda@12.0')},{installed('cuda@12.4')}"
-    hosts = f"{installed('gcc@13')},/usr/bin/clang++-14"
+    hosts = f"{installed('gcc@12')},{installed('gcc@13')}"
     options = [f"--cukit={PROGRAM}", f"--cuda={toolkits}", f"--hosts={hosts}", "--examples=saxpy,add_one"]
     result = cukit.run_program([REPOSITORY / "scripts/matrix", *options, "--record=builds.json"])
     assert result.returncode == 0, result.stderr
-    assert re.search(r"\| gcc 13\S* \| fails \| works \|\n\| clang 14\S* \| works \| works \|", result.stdout)
+    assert re.search(r"\| gcc 12\S* \| works \| works \|\n\| gcc 13\S* \| fails \| works \|", result.stdout)
 
 
 @pytest.mark.extended
@@ -81,13 +81,22 @@ def test_icpx_builds_only_with_consent(cukit: Cukit) -> None:
 
 @pytest.mark.extended
 def test_clang_that_borrows_too_new_a_libstdcxx(cukit: Cukit) -> None:
-    toolkit = installed("cuda@12.9")
-    (newest,) = installed("gcc@16").glob("lib/gcc/*/16*")
+    toolkit = installed("cuda@12.4")
+    (newest,) = installed("gcc@15").glob("lib/gcc/*/15*")
     clang = script(
         cukit.folder / "clang++", f'exec {installed("clang@19")}/bin/clang++ --gcc-install-dir={newest} "$@"'
     )
-    assert fault_of(cukit, toolkit / "bin/nvcc", "-ccbin", clang, SAXPY)[0] == "libstdcxx-too-new"
-    cukit.ok("config", "--cuda", toolkit, "--host", clang, env={"CXX": installed("gcc@13") / "bin/g++"})
+    forced: list[Word] = [toolkit / "bin/nvcc", "-allow-unsupported-compiler", "-ccbin", clang, SAXPY]
+    assert fault_of(cukit, *forced)[0] == "libstdcxx-too-new"
+    cukit.ok(
+        "config",
+        "--cuda",
+        toolkit,
+        "--host",
+        clang,
+        "--allow-unsupported",
+        env={"CXX": installed("gcc@13") / "bin/g++"},
+    )
     cukit.ok("nvcc", SAXPY)
 
 
@@ -114,6 +123,8 @@ def test_program_that_loads_an_older_libstdcxx(cukit: Cukit) -> None:
 @pytest.fixture(scope="module")
 def debian_13() -> Path:
     """A root with glibc 2.41 and GCC 14, made once from the mirror that this machine's apt uses."""
+    if not shutil.which("debootstrap") or subprocess.call(["sh", "-c", "bwrap --bind / / true"]) != 0:
+        pytest.skip("needs debootstrap, and a bubblewrap that may make namespaces")
     root = REPOSITORY / "build/debian-13"
     if not (root / "usr/bin/g++").exists():
         shutil.rmtree(root, ignore_errors=True)
