@@ -9,6 +9,7 @@
 #include "compat/releases.hpp"
 #include "detect/detect.hpp"
 #include "install/components.hpp"
+#include "install/missing_component.hpp"
 #include "os/system.hpp"
 #include "setup/active.hpp"
 
@@ -24,6 +25,14 @@ Strings libraries_for(const LocalSources& sources) {
     }
   }
   return libraries;
+}
+
+void print_set_up_fault(std::string_view log, const Toolkit& toolkit) {
+  if (const std::optional<Error> lack = missing_component(log, toolkit)) {
+    print_error(lack->what(), lack->hint());
+  } else if (const std::vector<Finding> findings = diagnose(log); !findings.empty()) {
+    print_error(findings.front().cause, findings.front().fix);
+  }
 }
 
 }  // namespace
@@ -74,10 +83,7 @@ bool build(const os::Command& nvcc, const Toolchain& toolchain, bool explain) {
     log = run.out + run.err;
   }
   if (explain) print_note(explanation_of(result));
-  if (const std::vector<Finding> findings = built ? std::vector<Finding>() : diagnose(log);
-      !findings.empty()) {
-    print_error(findings.front().cause, findings.front().fix);
-  }
+  if (!built) print_set_up_fault(log, toolchain.toolkit);
   return built;
 }
 

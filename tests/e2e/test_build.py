@@ -166,3 +166,11 @@ def test_plain_mode_hands_the_command_to_nvcc(ready: Cukit) -> None:
     ready.ok("nvcc", "-ptx", KERNEL, env={"CUKIT_PLAIN": "1"})
     assert (ready.folder / "kernel.ptx").exists()
     assert ready.json("cache", "stats")["misses"] == 0
+
+
+def test_a_missing_library_header_names_the_command_that_adds_it(ready: Cukit) -> None:
+    ready.write("a.cu", "#include <nvjpeg.h>\n")
+    result = ready.run("a.cu")
+    if result.returncode == 0:
+        pytest.skip("this toolkit has nvJPEG")
+    assert "--with nvjpeg" in result.stderr
