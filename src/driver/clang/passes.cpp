@@ -95,7 +95,9 @@ Job ClangPasses::job_for(const Progress& progress, const std::optional<Precompil
     if (use.header_folders.empty() || use.files_read.empty())
       return Uncacheable{"Clang does not report its headers"};
     std::set<std::string> covered;
-    if (precompiled) covered.insert(precompiled->headers.begin(), precompiled->headers.end());
+    if (precompiled) {
+      for (const Path& header : precompiled->headers) covered.insert(header.string());
+    }
     std::erase_if(use.files_read, [&](const Path& file) { return covered.contains(file.string()); });
     use.files_read.push_back(pass.source);
     return observer_.observe_headers(use);

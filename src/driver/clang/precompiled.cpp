@@ -17,7 +17,11 @@ namespace {
 // both are empty for a preamble that was found unsafe.
 enum PrecompiledField : std::uint8_t { kHashField, kHeadersField, kFoldersField, kFieldCount };
 
-std::string packed_paths(const Paths& paths) { return Packer().texts({paths.begin(), paths.end()}).take(); }
+std::string packed_paths(const Paths& paths) {
+  Strings names;
+  for (const Path& path : paths) names.push_back(path.string());
+  return Packer().texts(names).take();
+}
 
 Paths unpacked_paths(std::string_view bytes) {
   const Strings names = Unpacker(bytes).texts();
