@@ -21,33 +21,37 @@ class DirectiveReader {
   // The next whole line, with its continuations, and with one space for each run of spaces and comments.
   std::optional<std::string> next() {
     std::string text;
-    char closer = 0;  // of the literal or header name that is open
-    while (at_ < source_.size()) {
-      if (skip("\\\n") || skip("\\\r\n")) {
-        // It could join the halves of a token, such as the two characters that start a comment.
-        if (closer != 0 || !(text.empty() || text.ends_with(' '))) return std::nullopt;
-      } else if (skip("\n") || skip("\r\n")) {
-        return closer == 0 ? std::optional(std::string(trim(text))) : std::nullopt;
-      } else if (is_unusual(source_[at_])) {
-        return std::nullopt;
-      } else if (closer != 0) {
-        if (source_[at_] == closer) closer = 0;
-        text += source_[at_++];
-      } else if (rest().starts_with("//") || rest().starts_with("/*") || skip(" ") || skip("\t")) {
-        if (!skip_comment()) return std::nullopt;
-        if (!text.empty() && !text.ends_with(' ') && text != "#") text += ' ';
-      } else {
-        const char letter = source_[at_++];
-        if (letter == '"' && text.ends_with('R')) return std::nullopt;
-        if (letter == '"' || letter == '\'') closer = letter;
-        if (letter == '<' && trim(text) == "#include") closer = '>';
-        text += letter;
-      }
+    while (!skip("\n") && !skip("\r\n")) {
+      if (rest().empty() || !read_piece(text)) return std::nullopt;
     }
-    return std::nullopt;
+    return std::string(trim(text));
   }
 
  private:
+  bool read_piece(std::string& text) {
+    // After anything but a space, a continuation could join the halves of a token or of a comment's start.
+    if (skip("\\\n") || skip("\\\r\n")) return text.empty() || text.ends_with(' ');
+    if (rest().starts_with("//") || rest().starts_with("/*") || skip(" ") || skip("\t")) {
+      if (!text.empty() && !text.ends_with(' ') && text != "#") text += ' ';
+      return skip_comment();
+    }
+    const char letter = source_[at_];
+    if (is_unusual(letter) || (letter == '"' && text.ends_with('R'))) return false;
+    const bool opens_header_name = letter == '<' && trim(text) == "#include";
+    text += source_[at_++];
+    if (opens_header_name) return read_through('>', text);
+    return (letter != '"' && letter != '\'') || read_through(letter, text);
+  }
+
+  // The rest of a literal or a header's name.
+  bool read_through(char closer, std::string& text) {
+    while (!rest().empty() && !is_unusual(source_[at_])) {
+      text += source_[at_++];
+      if (text.back() == closer) return true;
+    }
+    return false;
+  }
+
   std::string_view rest() const { return source_.substr(at_); }
 
   // Escapes, trigraphs and control characters.
@@ -130,7 +134,7 @@ Preamble scan_preamble(std::string_view source, Includes taken) {
     } else if (name == "endif" && depth > 0) {
       --depth;
     } else if (const bool is_branch = name == "else" || (name == "elif" && only_tests_definitions(operand));
-               !(is_branch && depth > 0) && name != "define" && name != "undef") {
+               (!is_branch || depth == 0) && name != "define" && name != "undef") {
       break;
     }
     preamble.directives.push_back(*text);
@@ -164,7 +168,10 @@ std::optional<std::string> preamble_text(const Preamble& preamble, const Path& f
 
 std::string with_source_places(std::string_view messages, const Path& preamble_file, const Preamble& preamble,
                                const Path& source) {
-  std::string text(messages);
+  // Clang takes the precompiled header to be included from the source's first line.
+  const std::string in_preamble = formatted("In file included from {}:", preamble_file);
+  std::string text =
+      replace_all(messages, formatted("In file included from {}:1:\n{}", source, in_preamble), in_preamble);
   for (std::size_t index = 0; index < preamble.lines.size(); ++index) {
     text = replace_all(text, formatted("{}:{}:", preamble_file, index + 1),
                        formatted("{}:{}:", source, preamble.lines[index]));

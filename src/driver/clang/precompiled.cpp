@@ -15,7 +15,10 @@ namespace {
 
 // An entry's fields. The first is named after the precompiled header, and holds its hash;
 // both are empty for a preamble that was found unsafe.
-enum PrecompiledField : std::uint8_t { kHashField, kHeadersField, kFoldersField, kFieldCount };
+constexpr std::size_t kHashField = 0;
+constexpr std::size_t kHeadersField = 1;
+constexpr std::size_t kFoldersField = 2;
+constexpr std::size_t kFieldCount = 3;
 
 std::string packed_paths(const Paths& paths) {
   Strings names;

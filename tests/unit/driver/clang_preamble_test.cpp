@@ -63,7 +63,8 @@ TEST(ClangPreamble, OnlyAHeaderBesideTheSourceGetsAFullPath) {
 
 TEST(ClangPreamble, MessagesNameTheSourcesLines) {
   const Preamble preamble = scan_preamble("\n\n#include <a>\n\n#include <b>\n");
-  EXPECT_EQ(with_source_places("In file included from p.txt:2:\n", "p.txt", preamble, "k.cu"),
+  EXPECT_EQ(with_source_places("In file included from k.cu:1:\nIn file included from p.txt:2:\n", "p.txt",
+                               preamble, "k.cu"),
             "In file included from k.cu:5:\n");
 }
 
