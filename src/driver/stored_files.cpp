@@ -17,6 +17,12 @@ std::optional<CacheEntry> entry_of_files(const Paths& files, const Path& scratch
   return entry;
 }
 
+void write_output_file(const Path& file, std::string_view bytes) {
+  std::error_code ignored;
+  if (fs::is_regular_file(fs::symlink_status(file, ignored))) fs::remove(file, ignored);
+  write_file(file, bytes);
+}
+
 bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scratch) {
   if (files.size() != entry.file_contents.size()) return false;
   for (std::size_t index = 0; index < files.size(); ++index) {
@@ -24,17 +30,14 @@ bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scra
     const std::string& content = entry.file_contents[index];
     const bool is_intermediate_text =
         !scratch.empty() && file.parent_path() == scratch && content.find('\0') == std::string::npos;
-    // As assemblers do: a hard link to the old file keeps its content, and a symbolic link is written
-    // through.
-    std::error_code ignored;
-    if (fs::is_regular_file(fs::symlink_status(file, ignored))) fs::remove(file, ignored);
     try {
       if (is_intermediate_text) {
-        write_file(file, replace_all(content, entry.scratch_name, scratch.filename().string()));
+        write_output_file(file, replace_all(content, entry.scratch_name, scratch.filename().string()));
       } else {
-        write_file(file, content);
+        write_output_file(file, content);
       }
     } catch (const Error&) {
+      std::error_code ignored;
       if (is_file(file)) fs::remove(file, ignored);
       return false;
     }

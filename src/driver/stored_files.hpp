@@ -11,6 +11,9 @@ namespace cukit {
 // An entry that holds the files; nothing if one cannot be read.
 std::optional<CacheEntry> entry_of_files(const Paths& files, const Path& scratch);
 
+// As assemblers do: a hard link to the old file keeps its content, and a symbolic link is written through.
+void write_output_file(const Path& file, std::string_view bytes);
+
 // Writes the entry's files to `files`. False if one could not be written.
 bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scratch);
 

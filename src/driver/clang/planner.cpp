@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "driver/clang/host_assembly.hpp"
+#include "driver/stored_files.hpp"
 
 namespace cukit {
 namespace {
@@ -20,13 +21,6 @@ Paths without_system_headers(Paths files, const os::Command& clang, const Path& 
   }
   std::erase_if(files, [&](const Path& file) { return starts_with_any(file.string(), system_folders); });
   return files;
-}
-
-// As assemblers do: a hard link to the old file keeps its content, and a symbolic link is written through.
-void deliver_file(const Path& file, std::string_view bytes) {
-  std::error_code ignored;
-  if (fs::is_regular_file(fs::symlink_status(file, ignored))) fs::remove(file, ignored);
-  write_file(file, bytes);
 }
 
 }  // namespace
@@ -190,7 +184,7 @@ void ClangPlanner::add_delivery(const Unit& unit, const Path& result, const Invo
       }
       write_file(*dependencies, dependency_text(invocation, unit.source, headers));
     }
-    deliver_file(product, read_file(result));
+    write_output_file(product, read_file(result));
     return StageResult{.why = "always runs"};
   };
   plan_.stages.push_back(std::move(stage));

@@ -77,7 +77,7 @@ TEST(ClangPreamble, CommentsAndLineEndsNeverChangeTheDirectives) {
   const auto any_of = [&](const Strings& choices) { return choices[random() % choices.size()]; };
   for (int round = 0; round < 500; ++round) {
     Strings expected;
-    for (unsigned left = random() % 6; left > 0; --left) expected.push_back(any_of(directives));
+    for (auto left = random() % 6; left > 0; --left) expected.push_back(any_of(directives));
     expected.push_back(directives.front());
     std::string head;
     for (const std::string& directive : expected) head += any_of(gaps) + directive + any_of(endings);
