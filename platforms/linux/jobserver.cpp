@@ -37,7 +37,7 @@ std::optional<std::string> pipe_path(const std::string& address) {
   if (address.starts_with("fifo:")) return address.substr(5);
   const Strings ends = split(address, ",");
   if (ends.size() != 2 || parse_integer(ends[0]) < 3 || parse_integer(ends[1]) < 3) return std::nullopt;
-  const std::string path = "/proc/self/fd/" + ends[0];
+  std::string path = "/proc/self/fd/" + ends[0];
   // When make has closed them, the numbers may belong to something else by now.
   if (pipe_identity(path) != pipe_identity("/proc/self/fd/" + ends[1])) return std::nullopt;
   return path;

@@ -22,7 +22,7 @@ Error write_error(const Path& file, std::error_code reason) {
 
 std::error_code write_bytes(const Path& file, std::string_view bytes) {
   std::ofstream stream(file, std::ios::binary);
-  stream.write(bytes.data(), std::ssize(bytes));
+  stream << bytes;
   stream.close();
   return stream ? std::error_code() : std::error_code(errno != 0 ? errno : EIO, std::generic_category());
 }

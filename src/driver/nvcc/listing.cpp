@@ -131,8 +131,8 @@ class ListingReader {
     Step step{.role = Role::Dependencies,
               .line = std::string(line),
               .outputs = {line.substr(kDependenciesStep.size())}};
-    for (auto earlier = listing_.steps.rbegin(); earlier != listing_.steps.rend(); ++earlier) {
-      if (earlier->role != Role::Preprocess) break;
+    for (auto earlier = listing_.steps.rbegin();
+         earlier != listing_.steps.rend() && earlier->role == Role::Preprocess; ++earlier) {
       step.inputs.insert(step.inputs.begin(), earlier->outputs.front());
       step.source = earlier->source;
     }

@@ -30,7 +30,7 @@ Stage dependencies_stage(const Step& step, const Invocation& invocation, const S
 // Linking reads files that the plan does not name, so these steps run one by one, after all before them.
 Stage linking_stage(const Step& step, const std::vector<Stage>& earlier, const StageContext& context) {
   Stage stage = context.stage_for(step);
-  stage.outputs.push_back(formatted("stage {}", earlier.size()));
+  stage.outputs.emplace_back(formatted("stage {}", earlier.size()));
   for (const Stage& before : earlier) append(stage.inputs, before.outputs);
   if (step.role != Role::Archive) return stage;
   // ar would add to an old archive.

@@ -33,7 +33,7 @@ TEST(WindowsWords, FinalBackslashDoesNotSwallowTheClosingQuote) {
 }
 
 TEST(WindowsWords, AnyArgumentsSurviveBothKindsOfQuoting) {
-  std::mt19937 random(4);  // NOLINT(*-random-generator-seed): repeatable on purpose
+  std::mt19937 random(4);
   for (int round = 0; round < 5000; ++round) {
     const Strings words = awkward_words(random);
     for (const auto quote : {windows_quoted, cmd_quoted}) {
@@ -45,7 +45,7 @@ TEST(WindowsWords, AnyArgumentsSurviveBothKindsOfQuoting) {
 }
 
 TEST(WindowsWords, NoOperatorOfCmdIsEverOutsideQuotes) {
-  std::mt19937 random(5);  // NOLINT(*-random-generator-seed): repeatable on purpose
+  std::mt19937 random(5);
   for (int round = 0; round < 5000; ++round) {
     const std::string quoted = cmd_quoted(join(awkward_words(random), ""));
     bool in_quotes = false;

@@ -35,7 +35,7 @@ TEST(IncludeScanTest, WhatContentsCannotSettleIsNamed) {
 
 TEST(IncludeScanTest, NoCompleteLineBeforeAnIncludeHidesIt) {
   std::mt19937 chance(4);
-  const Strings pieces = {"\"/*\"", "'\"'",  "/* \" */", "R\"a(\n/*)a\"", "1'0", "\"\\\\\"",
+  const Strings pieces = {"\"/*\"", "'\"'",  "/* \" */", "R\"a(\n/*)a\"", "1'0", R"("\\")",
                           "x / y",  "'\\''", "\n",       "// /*\n"};
   for (int round = 0; round < 2000; ++round) {
     std::string text;

@@ -11,9 +11,7 @@
 namespace cukit {
 namespace {
 
-std::mt19937 seeded_random() {
-  return std::mt19937(5);  // NOLINT(bugprone-random-generator-seed)
-}
+std::mt19937 seeded_random() { return std::mt19937(5); }
 
 std::string little_endian(std::uint64_t number, std::size_t size) {
   std::string bytes;

@@ -45,7 +45,7 @@ TEST(HostSpec, MsvcIsNamedByYearToolsetOrCompiler) {
 }
 
 TEST(Names, AnyVersionSurvivesBeingWrittenAndRead) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   const auto number = [&](unsigned below) { return static_cast<int>(1 + random() % below); };
   for (int round = 0; round < 500; ++round) {
     const Version version = {number(99), number(9), number(999)};

@@ -60,7 +60,7 @@ TEST(Vswhere, ListingGivesBuildToolsAndPreviewsButNoOtherProducts) {
 }
 
 TEST(Vswhere, DamagedListingNeverThrowsOrInventsAnInstallation) {
-  std::mt19937 random(17);  // NOLINT(*-random-generator-seed): repeatable on purpose
+  std::mt19937 random(17);
   for (int round = 0; round < 500; ++round) {
     std::string listing(kVswhereListing);
     listing.replace(random() % listing.size(), random() % 30, 1, "[]{}\",:1"[random() % 8]);

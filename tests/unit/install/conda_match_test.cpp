@@ -19,7 +19,7 @@ TEST(CondaVersion, FollowsCondasOrder) {
 }
 
 TEST(CondaVersion, RandomVersionsHaveAConsistentOrder) {
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(7);
   const Strings pieces = {"0", "1", "10", ".", ".", "a", "dev", "post", "_", "+", "!"};
   const auto any_version = [&] {
     std::string version;

@@ -104,7 +104,7 @@ TEST_F(CondaSolving, UnrelatedChoicesAreNotTriedInEveryCombination) {
 }
 
 TEST_F(CondaSolving, AgreesWithBruteForceOnRandomChannels) {
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(3);
   const auto any_specs = [&](unsigned most) {
     Strings specs(random() % (most + 1));
     for (std::string& spec : specs) {

@@ -26,7 +26,7 @@ nlohmann::json scanned(std::string_view text, std::size_t block_size) {
 }
 
 TEST(Repodata, TheScanFindsWhatAJsonParserDoesHoweverTheTextIsCut) {
-  std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(11);
   const auto awkward_text = [&] {
     std::string text(random() % 12, ' ');
     for (char& letter : text) letter = R"(ab{}[]",:\)"[random() % 10];
@@ -84,7 +84,7 @@ TEST(WheelPage, InJsonAReasonMeansYanked) {
 }
 
 TEST(WheelPage, WrittenPagesReadBack) {
-  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(5);
   for (int round = 0; round < 100; ++round) {
     const Wheel wheel{.file = formatted("a_b-{}.{}-py3-none-any.whl", random(), random()),
                       .sha256 = formatted("{:x}", random()),
@@ -130,7 +130,7 @@ TEST(RedistManifest, TheVariantFollowsTheToolkit) {
 }
 
 TEST(RedistManifest, RandomDamageIsReadOrRefusedByName) {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(2);
   for (int round = 0; round < 300; ++round) {
     std::string text(kSmallManifest);
     text.erase(random() % text.size(), random() % 20);

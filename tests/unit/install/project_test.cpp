@@ -49,7 +49,7 @@ TEST(LockFile, Format1StillOpens) {
 }
 
 TEST(LockFile, RandomPlansReadBack) {
-  std::mt19937 random(9);  // NOLINT(bugprone-random-generator-seed): repeatable
+  std::mt19937 random(9);
   for (int round = 0; round < 100; ++round) {
     std::string licence(random() % 9, ' ');
     for (char& letter : licence) letter = static_cast<char>(' ' + (random() % 95));

@@ -73,7 +73,7 @@ TEST(ShellWords, OnlyKnownVariablesAreExpanded) {
 
 TEST(ShellWords, RandomLinesAreSplitAsTheShellSplitsThem) {
   std::mt19937 chance(3);
-  constexpr std::string_view kLetters = "ab  \"\"''\\\\$=,;*#";
+  constexpr std::string_view kLetters = R"(ab  ""''\\$=,;*#)";
   for (int accepted = 0; accepted < 150;) {
     std::string line = "x ";
     for (auto left = chance() % 12; left > 0; --left) line += kLetters[chance() % kLetters.size()];

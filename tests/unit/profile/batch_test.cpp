@@ -121,7 +121,7 @@ TEST_F(BatchTest, WrittenFileImportsAsTheSameToolchain) {
 }
 
 TEST_F(BatchTest, DamagedFileIsReadOrRefusedWithAnError) {
-  std::mt19937 random(9);  // NOLINT(*-random-generator-seed): repeatable on purpose
+  std::mt19937 random(9);
   const std::string whole = batch_script(toolchain());
   for (int round = 0; round < 500; ++round) {
     std::string text = whole;
