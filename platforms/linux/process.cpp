@@ -107,13 +107,17 @@ Completed capture(const Command& command, const CaptureOptions& options) {
 
 int run_attached(const Command& command, const std::stop_token& stop) {
   Child child(command, {-1, -1, -1});
+  // Ctrl-C reaches the child too, and it may have cleaning up of its own to do.
+  std::optional<Clock::time_point> end_of_grace;
   while (true) {
-    if (stop.stop_requested()) child.kill_tree();
-    if (const std::optional<Completed> status = child.reap(stop.stop_requested())) {
+    if (interrupted() && !end_of_grace) end_of_grace = Clock::now() + std::chrono::seconds(5);
+    const bool must_end = stop.stop_requested() || milliseconds_until(end_of_grace) == 0;
+    if (must_end) child.kill_tree();
+    if (const std::optional<Completed> status = child.reap(must_end)) {
       throw_if_interrupted();
       return status->exit_code;
     }
-    sleep_for(std::chrono::milliseconds(5));
+    poll(nullptr, 0, 5);
   }
 }
 

@@ -1,5 +1,6 @@
 """The friendly forms, the launcher form, and what the profile adds to the drop-in."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -174,3 +175,20 @@ def test_a_missing_library_header_names_the_command_that_adds_it(ready: Cukit) -
     if result.returncode == 0:
         pytest.skip("this toolkit has nvJPEG")
     assert "--with nvjpeg" in result.stderr
+
+
+def test_an_interrupted_program_gets_to_clean_up(ready: Cukit) -> None:
+    source = """#include <csignal>
+#include <unistd.h>
+int main() {
+  signal(SIGTERM, [](int) { usleep(200000); _exit(write(1, "clean\\n", 6)); });
+  return write(1, "ready\\n", 6) + pause();
+}
+"""
+    command = [str(PROGRAM), "run", str(ready.write("a.cpp", source))]
+    with subprocess.Popen(
+        command, env=ready.environment, stdout=subprocess.PIPE, start_new_session=True
+    ) as running:
+        assert running.stdout and running.stdout.readline() == b"ready\n"
+        os.killpg(running.pid, signal.SIGTERM)
+        assert running.stdout.read() == b"clean\n"
