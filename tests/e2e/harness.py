@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,11 @@ PROGRAM = Path(os.environ.get("CUKIT_UNDER_TEST", REPOSITORY / "build/release/cu
 Result = subprocess.CompletedProcess[str]
 Word = str | Path
 Changes = Mapping[str, Word | None]
+
+
+def heed_ctrl_c() -> None:
+    """A preexec_fn: tests started in the background inherit an ignored SIGINT, which cukit respects."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Cukit:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, Cukit
+from harness import PROGRAM, Cukit, heed_ctrl_c
 from installing import assert_whole, channel, install, refusal, require_bwrap, server, visible
 from mirrors import BULK, TARGET, Channel, Fault, Server
 
@@ -29,7 +29,12 @@ def cut(reply_bytes: int, stall: bool = False) -> Fault:
 def start(cukit: Cukit, *more: str) -> "subprocess.Popen[str]":
     command: list[str | Path] = [PROGRAM, "install", "--yes", *CUDA, *more]
     return subprocess.Popen(
-        command, env=cukit.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        command,
+        env=cukit.environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=heed_ctrl_c,
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from compiling import HOST
-from harness import PROGRAM, Changes, Cukit
+from harness import PROGRAM, Changes, Cukit, heed_ctrl_c
 
 SOURCE = "__global__ void k(int* x) { *x = 1; }\n"
 PROCESSORS = len(os.sched_getaffinity(0))
@@ -74,7 +74,7 @@ def test_an_interrupt_leaves_no_child_temporary_file_or_output(ready: Cukit, num
         [PROGRAM, "nvcc", "-ccbin", host, "-c", "a.cu"],
         cwd=ready.folder,
         env=ready.environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     )
     while not recorded_children(ready) and compile_.poll() is None:
         time.sleep(0.02)
