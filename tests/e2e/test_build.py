@@ -55,6 +55,8 @@ def test_a_library_that_the_source_includes_is_linked_and_found(
 
 
 def test_the_driver_library_is_linked_when_its_functions_are_called(ready: Cukit) -> None:
+    if not any(system_nvcc().parents[1].glob("**/stubs/libcuda.so")):
+        pytest.skip("NVIDIA's wheels have no stub of the driver to link against")
     ready.ok("build", EXAMPLES / "add_one/load.cpp")
     assert "libcuda" in needed_libraries(ready, "load")
 

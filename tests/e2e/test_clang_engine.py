@@ -2,12 +2,17 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from compiling import system_nvcc
 from harness import EXAMPLES, Cukit, Result, Word
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("clang++-22") and shutil.which("clangd-22")), reason="needs clang-22 and clangd-22"
+)
 
 KERNEL = "__global__ void k(int* out) { *out = VALUE; }\n"
 FATBIN_MAGIC = bytes.fromhex("50ed55ba")

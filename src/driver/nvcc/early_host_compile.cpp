@@ -41,6 +41,9 @@ Stage assembly_stage(const Step& host, const Path& assembly, const StageContext&
   job.command.arguments = options;
   append(job.command.arguments, {"-S", host.inputs.front().string(), "-o", assembly.string()});
   job.outputs = {assembly};
+  // GCC orders debug strings by their hash, so the scratch folder's random name would reorder them.
+  const Path& scratch = context.runner.scratch();
+  job.unkeyed_arguments = {formatted("-fdebug-prefix-map={}={}", scratch, scratch.parent_path())};
   job.reuse = Reuse::WhenSilent;
   const bool records_lines = any_starts_with(options, host_option_rules().line_numbers);
   job.essence = [records_lines](const std::string& text) { return host_essence(text, records_lines); };
