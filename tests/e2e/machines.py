@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from compiling import system_nvcc
 from harness import REPOSITORY, Cukit
 
@@ -77,6 +79,8 @@ def stand_in_driver(folder: Path, **settings: int) -> dict[str, str]:
 
 def stub_driver(folder: Path) -> Path:
     """The toolkit's real stub, under the name that programs load."""
+    if not (CUDA / "lib64/stubs/libcuda.so").exists():
+        pytest.skip("NVIDIA's wheels have no stub of the driver")
     folder.mkdir(parents=True)
     (folder / "libcuda.so.1").symlink_to(CUDA / "lib64/stubs/libcuda.so")
     return folder
