@@ -166,7 +166,7 @@ def test_setup_without_a_terminal_never_waits_or_installs(cukit: Cukit) -> None:
 def test_machine_without_a_tool_gets_one_message_with_the_next_step(
     cukit: Cukit, hidden: str, problem: str
 ) -> None:
-    result = cukit.run_program([*hiding(hidden), PROGRAM, "env"])
+    result = cukit.run_program([*hiding(hidden), "env", f"CUDA_PATH={NVCC.parents[1]}", PROGRAM, "env"])
     assert (result.returncode, result.stdout) == (3, ""), result.stderr
     assert result.stderr.count("error:") == 1 and problem in result.stderr
     assert re.search("hint: run `cukit (setup|install gcc)", result.stderr)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness import EXAMPLES, PROGRAM, REPOSITORY, Cukit
-from profiles import profile_file, warm
+from profiles import NVCC, profile_file, warm
 
 
 def blocks(page: str, language: str) -> list[str]:
@@ -40,5 +40,7 @@ def test_commands_of_the_page_work(warm: Cukit, page: str, results: list[str]) -
 
 def test_the_shortest_profile_works(warm: Cukit) -> None:
     profile_file(warm).parent.mkdir()
-    profile_file(warm).write_text(blocks("profiles.md", "toml")[0])
+    profile_file(warm).write_text(
+        blocks("profiles.md", "toml")[0].replace("/usr/local/cuda", str(NVCC.parents[1]))
+    )
     assert warm.json("profile", "show")["host"]["family"] == "gcc"
