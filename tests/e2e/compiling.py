@@ -1,7 +1,9 @@
 """A user whose profile is already made, so that a test of compiling pays for no probe."""
 
 import functools
+import re
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -19,10 +21,13 @@ def configured_home(nvcc: Path, host: Path | str) -> tempfile.TemporaryDirectory
     return folder
 
 
+@functools.cache
 def system_nvcc() -> Path:
-    found = shutil.which("nvcc")
-    assert found, "these tests need nvcc on PATH; scripts/test provides one"
-    return Path(found).resolve()
+    """The toolkit's own program behind the nvcc on PATH, which may be a link or a script."""
+    assert shutil.which("nvcc"), "these tests need nvcc on PATH; scripts/test provides one"
+    plan = subprocess.check_output(["nvcc", "--dryrun", "-E", "any.cu"], stderr=subprocess.STDOUT, text=True)
+    (folder,) = re.findall(r"^#\$ _HERE_=(.*)$", plan, re.MULTILINE)
+    return (Path(folder) / "nvcc").resolve()
 
 
 def configure(cukit: Cukit, nvcc: Path | None = None, host: Path | str = HOST) -> Cukit:
