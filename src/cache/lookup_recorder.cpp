@@ -1,33 +1,9 @@
 #include "cache/lookup_recorder.hpp"
 
-#include <chrono>
 
 #include "base/text.hpp"
 
 namespace cukit {
-namespace {
-
-constexpr std::int64_t kSecondNs = 1'000'000'000;
-// The kernel stamps files from a clock that may lag by one tick.
-constexpr std::int64_t kClockTickNs = 10'000'000;
-// The coarsest file systems round to this; it also covers a file server's clock being a little off.
-constexpr std::int64_t kCoarseStampNs = 2 * kSecondNs;
-
-}  // namespace
-
-StartTime StartTime::now() {
-  return StartTime(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
-}
-
-bool StartTime::may_precede_change(const os::FileStamp& stamp) const {
-  const bool is_coarse = stamp.changed_ns % kSecondNs == 0;
-  return stamp.changed_ns >= unix_ns_ - (is_coarse ? kCoarseStampNs : kClockTickNs);
-}
-
-std::optional<os::FileStamp> StartTime::if_settled(const std::optional<os::FileStamp>& stamp) const {
-  return stamp && stamp->changed_ns < unix_ns_ - kCoarseStampNs ? stamp : std::nullopt;
-}
-
 LookupRecorder::Folder& LookupRecorder::folder_at(const std::string& path) {
   const auto [place, is_new] = folders_.try_emplace(path);
   Folder& folder = place->second;

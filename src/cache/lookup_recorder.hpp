@@ -7,22 +7,9 @@
 #include <unordered_map>
 
 #include "cache/evidence.hpp"
+#include "cache/start_time.hpp"
 
 namespace cukit {
-
-// When a compile began, for telling which files it may have seen in another state than they have now.
-class StartTime {
- public:
-  static StartTime now();
-  explicit StartTime(std::int64_t unix_ns) : unix_ns_(unix_ns) {}
-
-  bool may_precede_change(const os::FileStamp& stamp) const;
-  // The stamp, if the file is old enough that any further change must alter it.
-  std::optional<os::FileStamp> if_settled(const std::optional<os::FileStamp>& stamp) const;
-
- private:
-  std::int64_t unix_ns_;
-};
 
 // Records what a search for names finds in folders, above all what it does not find: a header that
 // appears there later would be included in place of the one that was.

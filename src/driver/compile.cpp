@@ -64,6 +64,7 @@ class Compilation {
 
     const TempDir scratch;
     if (std::optional<Passthrough> declined = planner_.prepare(invocation_, scratch.path())) return *declined;
+    if (mode_ != CacheMode::Off) let_settle(invocation_.cuda_sources());
     JobRunner runner(mode_, store_, scratch.path(), to_terminal_);
     const OrPassthrough<Plan> planned = planner_.plan(invocation_, runner);
     if (const auto* const declined = std::get_if<Passthrough>(&planned)) return *declined;

@@ -1,7 +1,7 @@
 #include "cache/store.hpp"
 
 #include "cache/ledger.hpp"
-#include "cache/lookup_recorder.hpp"
+#include "cache/start_time.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
@@ -47,6 +47,13 @@ TEST(StartTimeTest, AFileChangedWithinATickOfTheStartIsDistrusted) {
   const StartTime start(100'500'000'000);
   EXPECT_TRUE(start.may_precede_change({.changed_ns = 100'495'000'000}));
   EXPECT_FALSE(start.may_precede_change({.changed_ns = 100'400'000'000}));
+}
+
+TEST(StartTimeTest, ASourceSavedJustNowIsTrustedOnceItHasSettled) {
+  const test::Sandbox sandbox;
+  const Path source = sandbox.write("a.cu", "");
+  let_settle({source});
+  EXPECT_FALSE(StartTime::now().may_precede_change(os::stamp_of(source).value()));
 }
 
 TEST(StartTimeTest, WholeSecondStampsGetAWiderMargin) {
