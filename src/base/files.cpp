@@ -66,6 +66,13 @@ std::string read_file(const Path& file) {
               "check the file's name and permissions");
 }
 
+std::string read_small_file(const Path& file, std::int64_t largest) {
+  if (const auto stamp = os::stamp_of(file); stamp && stamp->size > largest) {
+    throw Error(formatted("{} is larger than {}", file, readable_size(largest)), "check that it is the file you meant");
+  }
+  return read_file(file);
+}
+
 void write_file(const Path& file, std::string_view bytes) {
   if (const std::error_code problem = write_bytes(file, bytes)) throw write_error(file, problem);
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <cstdint>
 
 #include "base/types.hpp"
 
@@ -10,6 +11,8 @@ namespace cukit {
 
 // Throws an Error that names the file and the system's reason.
 std::string read_file(const Path& file);
+// The same, with a quick refusal of a file that has more bytes.
+std::string read_small_file(const Path& file, std::int64_t largest);
 // Nothing for a file that is absent or cannot be read.
 std::optional<std::string> try_read_file(const Path& file);
 

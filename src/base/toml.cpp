@@ -4,11 +4,27 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "os/files.hpp"
 
 namespace cukit {
 
+namespace {
+
+// toml++ recurses once for each part of a dotted key, with no limit of its own.
+void refuse_endless_keys(std::string_view text, const std::string& origin) {
+  constexpr int kMostDots = 1000;
+  int number = 0;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    if (line.size() <= kMostDots || std::ranges::count(line, '.') <= kMostDots) continue;
+    throw Error(formatted("{}:{}: the line has more than {} dots", origin, number, kMostDots),
+                "spread a long list over several lines");
+  }
+}
+
+}  // namespace
+
 toml::table parse_toml(std::string_view text, const std::string& origin) {
+  refuse_endless_keys(text, origin);
   try {
     return toml::parse(text, std::string_view(origin));
   } catch (const toml::parse_error& problem) {
@@ -19,12 +35,7 @@ toml::table parse_toml(std::string_view text, const std::string& origin) {
 }
 
 toml::table read_toml_file(const Path& file) {
-  constexpr std::int64_t kLargest = 16'000'000;
-  if (const auto stamp = os::stamp_of(file); stamp && stamp->size > kLargest) {
-    throw Error(formatted("{} is larger than {}", file, readable_size(kLargest)),
-                "check that it is the file you meant");
-  }
-  return parse_toml(read_file(file), file.string());
+  return parse_toml(read_small_file(file, 16'000'000), file.string());
 }
 
 std::string toml_text(const toml::table& table) {
@@ -34,6 +45,12 @@ std::string toml_text(const toml::table& table) {
                                             toml::format_flags::allow_unicode_strings |
                                             toml::format_flags::indent_array_elements)
          << '\n';
+  return stream.str();
+}
+
+std::string toml_quoted(const std::string& text) {
+  std::ostringstream stream;
+  stream << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
   return stream.str();
 }
 

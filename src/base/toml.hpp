@@ -13,12 +13,14 @@
 
 namespace cukit {
 
-// Both throw an Error that starts with "origin:line:".
+// Both throw an Error that starts with "origin:line:". A line with over 1000 dots is refused.
 toml::table parse_toml(std::string_view text, const std::string& origin);
 // Files over 16 MB are refused.
 toml::table read_toml_file(const Path& file);
 
 std::string toml_text(const toml::table& table);
+// One value, in double quotes and on one line.
+std::string toml_quoted(const std::string& text);
 toml::array toml_array(const Strings& values);
 
 // Typed access to a table that a person may have written. An absent key gives nothing; a value of the

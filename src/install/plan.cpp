@@ -11,18 +11,28 @@ namespace {
 constexpr std::array<std::string_view, 3> kSourceNames = {"conda-forge", "pypi", "nvidia"};
 constexpr int kPlanFormat = 1;
 
+// Laid out here so that keys keep an order that reads well, and diffs stay small.
+constexpr std::string_view kPlanTable = R"(
+[[install]]
+tool = "{}"
+version = "{}"
+source = "{}"
+platform = "{}"
+components = [{}]
+)";
+constexpr std::string_view kPackageTable = R"(
+[[install.package]]
+name = "{}"
+version = "{}"
+path = "{}"
+sha256 = "{}"
+size = {}
+licence = {}
+)";
+
 bool is_plain_word(std::string_view word) {
   return !word.empty() && !word.starts_with('.') &&
          lower_case(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+-!") == std::string::npos;
-}
-
-std::string plan_value(const std::string& text) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') escaped += '\\';
-    escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-  }
-  return '"' + escaped + '"';
 }
 
 // Places at its line the Error of a function that knows nothing of files.
@@ -99,23 +109,17 @@ bool InstallPlan::has_components(const Strings& wanted) const {
   return std::ranges::all_of(wanted, [&](const std::string& name) { return has(components, name); });
 }
 
-// Written by hand so that keys keep an order that reads well, and diffs stay small.
+
 std::string plans_text(const std::vector<InstallPlan>& plans) {
   std::string text = formatted("# Written by cukit.\nformat = {}\n", kPlanFormat);
   for (const InstallPlan& plan : plans) {
     Strings components;
-    for (const std::string& name : plan.components) components.push_back(plan_value(name));
-    text += formatted(
-        "\n[[install]]\ntool = \"{}\"\nversion = \"{}\"\nsource = \"{}\"\nplatform = \"{}\"\ncomponents = "
-        "[{}]\n",
-        tool_name(plan.tool), plan.version, source_name(plan.source), plan.platform, join(components, ", "));
+    for (const std::string& name : plan.components) components.push_back(toml_quoted(name));
+    text += formatted(kPlanTable, tool_name(plan.tool), plan.version, source_name(plan.source), plan.platform,
+                      join(components, ", "));
     for (const Package& package : plan.packages) {
-      text += formatted(
-          "\n[[install.package]]\nname = \"{}\"\nversion = \"{}\"\npath = \"{}\"\nsha256 = \"{}\"\nsize = "
-          "{}\n"
-          "licence = {}\n",
-          package.name, package.version, package.path, package.sha256, package.size,
-          plan_value(package.licence));
+      text += formatted(kPackageTable, package.name, package.version, package.path, package.sha256, package.size,
+                        toml_quoted(package.licence));
     }
   }
   return text;

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "detect/windows/compiler.hpp"
 #include "detect/windows/visual_studio.hpp"
-#include "os/files.hpp"
 #include "os/system.hpp"
 #include "profile/batch_reader.hpp"
 
@@ -83,13 +82,8 @@ std::optional<std::string> take_host_options(Strings& flags) {
 }  // namespace
 
 ImportedBatch import_batch_file(const Path& file) {
-  constexpr std::int64_t kLargest = 1'000'000;
-  if (const auto stamp = os::stamp_of(file); stamp && stamp->size > kLargest) {
-    throw Error(formatted("{} is larger than {}", file, readable_size(kLargest)),
-                "check that it is the batch file you meant");
-  }
-  const Path whole = fs::absolute(file);
-  const BatchRecipe recipe = read_batch(read_file(file), whole);
+    const Path whole = fs::absolute(file);
+  const BatchRecipe recipe = read_batch(read_small_file(file, 1'000'000), whole);
   ImportedBatch imported{.nvcc = require_called(recipe.nvcc, ".exe", whole),
                          .flags = recipe.nvcc.arguments,
                          .notes = recipe.notes};

@@ -58,13 +58,8 @@ Error no_such_profile(const std::string& name, ExitCode code) {
 }
 
 Profile read_profile(const Path& file) {
-  constexpr std::int64_t kLargest = 1'000'000;
   try {
-    if (const auto stamp = os::stamp_of(file); stamp && stamp->size > kLargest) {
-      throw Error(formatted("{} is larger than {}, which no profile is", file, readable_size(kLargest)),
-                  "check that it is the file you meant");
-    }
-    return parse_profile(read_file(file), file);
+ return parse_profile(read_small_file(file, 1'000'000), file);
   } catch (const Error& error) {
     throw Error(error.what(), error.hint(), ExitCode::NoToolchain);
   }

@@ -35,6 +35,14 @@ TEST(ProjectFile, NoValueCanPassForAnOptionOrAPath) {
   }
 }
 
+TEST(ProjectFile, ATableWithoutANameOrAnEndlessKeyIsAnErrorAndNoCrash) {
+  const test::Sandbox sandbox;
+  for (const std::string& text : {std::string("[\n"), replace_all(std::string(200'000, '.'), ".", "a.") + "a = 1"}) {
+    EXPECT_THAT(test::error_from([&] { read_project(sandbox.write("cukit.toml", text)); }).what(),
+                HasSubstr("cukit.toml:1"));
+  }
+}
+
 TEST(ProjectFile, ACompilerThatCannotBeInstalledIsNotRequested) {
   EXPECT_EQ(project_requests({.host = "msvc@19"}, "linux-x86_64").size(), 1U);
   EXPECT_EQ(project_requests({.host = "gcc@13"}, "windows-x86_64").size(), 1U);
@@ -52,7 +60,7 @@ TEST(LockFile, RandomPlansReadBack) {
   std::mt19937 random(9);
   for (int round = 0; round < 100; ++round) {
     std::string licence(random() % 9, ' ');
-    for (char& letter : licence) letter = static_cast<char>(' ' + (random() % 95));
+    for (char& letter : licence) letter = static_cast<char>(1 + (random() % 127));
     const std::vector<InstallPlan> plans = {
         {static_cast<Tool>(random() % 4),
          {round, 1},
