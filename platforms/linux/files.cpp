@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "descriptor.hpp"
-#include "os/interrupt.hpp"
 #include "os/stamp_reader.hpp"
 
 namespace cukit::os {
@@ -62,14 +61,6 @@ std::optional<FileLock> FileLock::try_acquire(const Path& file) {
   if (errno == EWOULDBLOCK) return std::nullopt;
   throw Error(formatted("cannot lock {}: {}", file, system_reason()),
               "make that folder writable, or set CUKIT_HOME to one that is");
-}
-
-FileLock FileLock::acquire(const Path& file) {
-  // A blocking flock would miss an interrupt that another thread receives.
-  while (true) {
-    if (std::optional<FileLock> lock = try_acquire(file)) return *std::move(lock);
-    sleep_for(std::chrono::milliseconds(15));
-  }
 }
 
 FileLock::~FileLock() {

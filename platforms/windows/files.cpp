@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "os/interrupt.hpp"
 
 namespace cukit::os {
 namespace {
@@ -94,13 +93,6 @@ std::optional<FileLock> FileLock::try_acquire(const Path& file) {
   if (reason == ERROR_LOCK_VIOLATION) return std::nullopt;
   throw Error(formatted("cannot lock {}: {}", file, system_reason(reason)),
               "make that folder writable, or set CUKIT_HOME to one that is");
-}
-
-FileLock FileLock::acquire(const Path& file) {
-  while (true) {
-    if (std::optional<FileLock> lock = try_acquire(file)) return *std::move(lock);
-    sleep_for(std::chrono::milliseconds(15));
-  }
 }
 
 FileLock::~FileLock() {

@@ -38,6 +38,10 @@ void print_line(std::string_view line) { os::write(os::Stream::Out, formatted("{
 
 void print_note(std::string_view line) { os::write(os::Stream::Err, formatted("{}\n", line)); }
 
+void print_warning(std::string_view message) {
+  print_note(formatted("{} {}", styled("warning:", Style::Warning, os::Stream::Err), message));
+}
+
 void print_error(std::string_view message, std::string_view hint) {
   print_note(formatted("{} {}", styled("error:", Style::Bad, os::Stream::Err), message));
   if (!hint.empty()) print_note(formatted("\n{} {}", styled("hint:", Style::Bold, os::Stream::Err), hint));

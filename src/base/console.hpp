@@ -22,6 +22,7 @@ std::string styled(std::string_view text, Style style, os::Stream stream = os::S
 void print_line(std::string_view line);
 // A line of progress or advice, on stderr.
 void print_note(std::string_view line);
+void print_warning(std::string_view message);
 void print_error(std::string_view message, std::string_view hint);
 
 // Whether a person is there to answer.

@@ -68,7 +68,8 @@ std::string read_file(const Path& file) {
 
 std::string read_small_file(const Path& file, std::int64_t largest) {
   if (const auto stamp = os::stamp_of(file); stamp && stamp->size > largest) {
-    throw Error(formatted("{} is larger than {}", file, readable_size(largest)), "check that it is the file you meant");
+    throw Error(formatted("{} is larger than {}", file, readable_size(largest)),
+                "check that it is the file you meant");
   }
   return read_file(file);
 }

@@ -13,6 +13,11 @@ std::optional<Path> chosen_home() {
   return home ? std::optional(fs::absolute(*home)) : std::nullopt;
 }
 
+Path data_folder() {
+  const std::optional<Path> home = chosen_home();
+  return home ? *home : os::user_folder(os::UserFolder::Data);
+}
+
 }  // namespace
 
 Path settings_folder() {
@@ -20,10 +25,9 @@ Path settings_folder() {
   return home ? *home : os::user_folder(os::UserFolder::Settings);
 }
 
-Path store_folder() {
-  const std::optional<Path> home = chosen_home();
-  return (home ? *home : os::user_folder(os::UserFolder::Data)) / "store";
-}
+Path store_folder() { return data_folder() / "store"; }
+Path repairs_folder() { return data_folder() / "repairs"; }
+Path shims_folder() { return data_folder() / "shims"; }
 
 Path cache_folder() {
   const std::optional<Path> home = chosen_home();

@@ -12,6 +12,10 @@ namespace cukit {
 Path settings_folder();
 // Installed toolkits and compilers, one folder each.
 Path store_folder();
+// These two outlive the cache, because profiles, build folders and programs come to name them: the files
+// that make a pair work, and the folders that stand in for toolkits.
+Path repairs_folder();
+Path shims_folder();
 // What can be worked out again, and may be deleted at any time.
 Path cache_folder();
 

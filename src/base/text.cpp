@@ -34,6 +34,24 @@ std::string detail::format_erased(fmt::string_view pattern, fmt::format_args val
   return fmt::vformat(pattern, values);
 }
 
+bool starts_with_any(std::string_view word, const Strings& beginnings) {
+  return std::ranges::any_of(beginnings,
+                             [&](const std::string& beginning) { return word.starts_with(beginning); });
+}
+
+bool any_starts_with(const Strings& words, const Strings& beginnings) {
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return starts_with_any(word, beginnings); });
+}
+
+std::string_view leading_identifier(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_identifier_letter)};
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpace);

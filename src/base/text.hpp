@@ -54,6 +54,17 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+bool starts_with_any(std::string_view word, const Strings& beginnings);
+bool any_starts_with(const Strings& words, const Strings& beginnings);
+
+// ASCII letters, digits and the underscore.
+constexpr bool is_identifier_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9') || letter == '_';
+}
+std::string_view leading_identifier(std::string_view text);
+
+std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

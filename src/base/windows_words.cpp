@@ -70,4 +70,10 @@ std::string cmd_quoted(std::string_view word) {
   return in_double_quotes(word, R"("")");
 }
 
+bool survives_cmd_call(std::string_view text) {
+  return std::ranges::none_of(text, [](unsigned char letter) {
+    return letter < ' ' || has(std::string_view("\"%^&|<>()"), static_cast<char>(letter));
+  });
+}
+
 }  // namespace cukit

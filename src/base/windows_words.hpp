@@ -19,4 +19,7 @@ Strings windows_words(std::string_view line);
 // character, since a line break would end the command.
 std::string cmd_quoted(std::string_view word);
 
+// Whether `call` takes the text as it stands. It parses its line twice, so no quoting protects the rest.
+bool survives_cmd_call(std::string_view text);
+
 }  // namespace cukit

@@ -9,13 +9,9 @@
 namespace cukit {
 namespace {
 
-bool is_name_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
-
 std::string_view take_identifier(std::string_view& text) {
   text = trim(text);
-  const std::string_view name(text.begin(), std::ranges::find_if_not(text, is_name_letter));
+  const std::string_view name = leading_identifier(text);
   text = trim(text.substr(name.size()));
   return name;
 }
@@ -49,7 +45,7 @@ std::size_t literal_end(std::string_view text, std::size_t start) {
 
 bool is_digit_separator(std::string_view text, std::size_t at) {
   std::size_t start = at;
-  while (start > 0 && (is_name_letter(text[start - 1]) || text[start - 1] == '\'')) --start;
+  while (start > 0 && (is_identifier_letter(text[start - 1]) || text[start - 1] == '\'')) --start;
   return text[at] == '\'' && std::isdigit(static_cast<unsigned char>(text[start])) != 0;
 }
 
@@ -63,8 +59,7 @@ bool is_in_header_name(std::string_view text, std::size_t at) {
 
 // The text as the preprocessor reads it: continued lines joined, each comment a space.
 std::string without_comments(std::string_view source) {
-  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
-  std::string joined = replace_all(source, "\\\n", "");
+  std::string joined = replace_all(without_byte_order_mark(source), "\\\n", "");
   if (contains(joined, "\r")) {
     joined = replace_all(replace_all(replace_all(joined, "\\\r\n", ""), "\r\n", "\n"), "\r", "\n");
   }

@@ -1,6 +1,5 @@
 #include "cache/lookup_recorder.hpp"
 
-
 #include "base/text.hpp"
 
 namespace cukit {

@@ -33,7 +33,8 @@ void let_settle(const Paths& files) {
     const std::optional<os::FileStamp> stamp = os::stamp_of(file);
     return stamp && now.may_precede_change(*stamp);
   };
-  if (std::ranges::any_of(files, is_young)) std::this_thread::sleep_for(std::chrono::nanoseconds(kClockTickNs));
+  if (std::ranges::any_of(files, is_young))
+    std::this_thread::sleep_for(std::chrono::nanoseconds(kClockTickNs));
 }
 
 }  // namespace cukit

@@ -4,14 +4,13 @@
 #include "base/text.hpp"
 #include "cli/compiling.hpp"
 #include "cli/engine_choice.hpp"
+#include "cli/profile_output.hpp"
 #include "cli/timeline.hpp"
 #include "compat/diagnose.hpp"
 #include "compat/releases.hpp"
 #include "detect/detect.hpp"
 #include "install/components.hpp"
 #include "install/missing_component.hpp"
-#include "os/system.hpp"
-#include "setup/active.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -39,30 +38,27 @@ void print_set_up_fault(std::string_view log, const Toolkit& toolkit) {
 
 std::vector<Option> shared_build_options() {
   return {{"--engine", "ENGINE", "the compiler to use instead of the profile's", {"nvcc", "clang"}},
-          {"--profile", "NAME", "the profile to use"},
+          profile_option(),
           {"--explain", "", "show which stages ran, when and why"}};
 }
 
 Toolchain toolchain_for_build(const Arguments& arguments) {
-  if (const auto profile = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", profile);
-  Toolchain toolchain = active_toolchain(print_note);
-  if (const auto engine = arguments.value("--engine"))
-    toolchain.engine = engine == "clang" ? Engine::Clang : Engine::Nvcc;
+  Toolchain toolchain = requested_profile(arguments).toolchain;
+  if (const auto engine = arguments.value("--engine")) toolchain.engine = *engine_named(*engine);
   offer_missing_clang(toolchain);
   return toolchain;
 }
 
 LocalSources sources_of(const BuildRequest& request) {
-  const Strings folders =
-      split(join(parse_invocation(request.nvcc_arguments).values("--include-path"), ","), ",");
+  const Strings folders = whole_invocation(request.nvcc_arguments).items("--include-path");
   return scan_local_sources(request.files, {folders.begin(), folders.end()});
 }
 
 os::Command build_command(const BuildRequest& request, const Toolchain& toolchain) {
   BuildNeeds needs{toolchain.architectures};
-  if (needs.architectures.empty() && !parse_invocation(request.nvcc_arguments).names_architecture()) {
-    needs.architectures = architectures_for(
-        detect_devices().gpus, release_of(toolchain.toolkit.version).value_or(Release()).architectures);
+  if (needs.architectures.empty() && !whole_invocation(request.nvcc_arguments).names_architecture()) {
+    needs.architectures =
+        architectures_for(detect_devices().gpus, architectures_of(toolchain.toolkit.version));
   }
   if (request.emit == Emit::Executable) needs.libraries = libraries_for(sources_of(request));
   return nvcc_command(toolchain, build_arguments(request, needs, toolchain.toolkit));

@@ -32,6 +32,8 @@ struct Option {
   std::string alias;  // "-o"
 };
 
+inline Option json_option() { return {"--json", "", "print JSON"}; }
+
 enum class Count { None, AtMostOne, One, Any, AtLeastOne };
 
 struct Operands {

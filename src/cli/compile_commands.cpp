@@ -37,7 +37,7 @@ Invocation translatable_part(Invocation invocation, const Version& clang) {
 }  // namespace
 
 void write_compile_commands(const Toolchain& toolchain, const os::Command& nvcc) {
-  const Invocation invocation = parse_invocation(with_environment_flags(nvcc.arguments));
+  const Invocation invocation = whole_invocation(nvcc.arguments);
   const ClangSetting setting = clang_setting(toolchain, invocation);
   const ProvenClang clang = clang_for_editors(setting);
   Strings arguments = {clang.program.string()};

@@ -34,8 +34,7 @@ std::optional<Toolchain> toolchain_with(const Path& nvcc) {
 }  // namespace
 
 os::Command nvcc_command(const Toolchain& toolchain, const Strings& arguments) {
-  os::Command nvcc{toolchain.toolkit.nvcc,
-                   profile_arguments(toolchain, parse_invocation(with_environment_flags(arguments))),
+  os::Command nvcc{toolchain.toolkit.nvcc, profile_arguments(toolchain, whole_invocation(arguments)),
                    toolchain.environment};
   append(nvcc.arguments, ccache_arguments(toolchain, arguments));
   append(nvcc.arguments, arguments);

@@ -2,8 +2,8 @@
 
 #include "base/console.hpp"
 #include "base/files.hpp"
+#include "base/home.hpp"
 #include "cli/installing.hpp"
-#include "compat/math_overlay.hpp"
 #include "compat/releases.hpp"
 #include "detect/detect.hpp"
 #include "driver/clang/planner.hpp"
@@ -14,7 +14,7 @@ namespace cukit::cli {
 
 std::unique_ptr<Planner> planner_for(const Toolchain& toolchain, const os::Command& nvcc) {
   if (toolchain.engine == Engine::Clang) {
-    const Invocation invocation = parse_invocation(with_environment_flags(nvcc.arguments));
+    const Invocation invocation = whole_invocation(nvcc.arguments);
     if (is_for_clang(invocation)) {
       return std::make_unique<ClangPlanner>(clang_setting(toolchain, invocation), nvcc,
                                             os::is_terminal(os::Stream::Err));
@@ -25,11 +25,10 @@ std::unique_ptr<Planner> planner_for(const Toolchain& toolchain, const os::Comma
 
 ClangSetting clang_setting(const Toolchain& toolchain, const Invocation& invocation) {
   ClangSetting setting{.toolchain = toolchain, .support_folder = repairs_folder() / "clang"};
-  std::optional<std::string> host = invocation.value("--compiler-bindir");
-  if (!host) host = os::variable("NVCC_CCBIN");
+  const std::optional<std::string> host = invocation.host_compiler();
   if (host && *host != toolchain.host.path)
     setting.toolchain.host = host_at(is_folder(*host) ? Path(*host) / "g++" : Path(*host));
-  const std::vector<int> known = release_of(toolchain.toolkit.version).value_or(Release()).architectures;
+  const std::vector<int> known = architectures_of(toolchain.toolkit.version);
   setting.architectures = {known, [known] { return architectures_for(detect_devices().gpus, known); }};
   return setting;
 }

@@ -28,6 +28,18 @@ std::string usage_line(const Command& command, const std::string& title) {
   return line;
 }
 
+std::vector<Strings> argument_terms(const Command& command) {
+  std::vector<Strings> terms;
+  if (!command.operands.help.empty()) terms.push_back({command.operands.name, command.operands.help});
+  for (const Option& option : command.options) {
+    const std::string alias = option.alias.empty() ? "" : option.alias + ", ";
+    const std::string value = option.value.empty() ? "" : " " + option.value;
+    const std::string choices = option.choices.empty() ? "" : " (" + join(option.choices, ", ") + ")";
+    terms.push_back({alias + option.name + value, option.help + choices});
+  }
+  return terms;
+}
+
 std::string program_help(const std::vector<Command>& commands) {
   constexpr std::array kHeadings = {"Set up:", "Compile:", "Diagnose:", "Install:", "Other:"};
   std::string text = "cukit finds, installs, checks and drives CUDA toolchains.";
@@ -50,15 +62,8 @@ std::string command_help(const Command& command, const std::string& title) {
   subcommands.reserve(command.subcommands.size());
   for (const Command& subcommand : command.subcommands)
     subcommands.push_back({subcommand.name, subcommand.summary});
-  std::vector<Strings> arguments;
-  if (!command.operands.help.empty()) arguments.push_back({command.operands.name, command.operands.help});
-  for (const Option& option : command.options) {
-    const std::string alias = option.alias.empty() ? "" : option.alias + ", ";
-    const std::string choices = option.choices.empty() ? "" : " (" + join(option.choices, ", ") + ")";
-    arguments.push_back({alias + option.name + " " + option.value, option.help + choices});
-  }
   return command.summary + help_section("Usage:", {{usage_line(command, title)}}) +
-         help_section("Commands:", subcommands) + help_section("Arguments:", arguments) +
+         help_section("Commands:", subcommands) + help_section("Arguments:", argument_terms(command)) +
          help_section("Example:", {{command.example}});
 }
 

@@ -128,11 +128,11 @@ Paths ensure_locked_installed(const Project& project, bool yes) {
 }
 
 std::vector<Option> source_options() {
-  return {{"--source", "NAME", "Use this source and no other", source_names()},
-          {"--mirror", "URL", "The source's address, or a folder made by --download-only"},
+  return {{"--source", "NAME", "use this source and no other", source_names()},
+          {"--mirror", "URL", "the source's address, or a folder made by --download-only"},
           {"--platform",
            "NAME",
-           "For another kind of machine",
+           "for another kind of machine",
            {"linux-x86_64", "linux-aarch64", "windows-x86_64"}}};
 }
 

@@ -6,10 +6,8 @@
 namespace cukit::cli {
 namespace {
 
-struct Term {
-  std::string name;
-  std::string meaning;
-};
+// A name and its meaning.
+using Term = Strings;
 
 struct ManualEntry {
   std::string title;
@@ -21,20 +19,24 @@ struct ManualEntry {
 
 constexpr std::string_view kManualIntroduction =
     "cukit finds the CUDA toolkits and host compilers of a machine, installs what is missing without root, "
-    "proves that a pair works, and compiles as a drop-in for nvcc. Started as `cukit-nvcc` it is `cukit "
-    "nvcc`; "
-    "`cukit /path/to/nvcc ARGS...` runs that nvcc's job, and `cukit FILE.cu` compiles to PTX. Results go to "
-    "stdout, progress and notes to stderr. A flag beats the environment, which beats a project's cukit.toml, "
-    "which beats the profile in use.";
+    "proves that a pair works, and compiles as a drop-in for nvcc. Started as `cukit-nvcc` it is "
+    "`cukit nvcc`; `cukit /path/to/nvcc ARGS...` runs that nvcc's job, and `cukit FILE.cu` compiles to PTX. "
+    "Results go to stdout, progress and notes to stderr. A flag beats the environment, which beats a "
+    "project's cukit.toml, which beats the profile in use.";
 
 std::vector<Term> manual_variables() {
   return {
       {"CUKIT_HOME", "one folder for all of cukit's state, in place of the XDG folders or %LOCALAPPDATA%"},
       {"CUKIT_PROFILE", "the profile to use, by name or as a file"},
       {"CUKIT_CACHE=off", "compile without the cache"},
+      {"CUKIT_CACHE=verify", "compile every cache hit again, and fail if the result differs"},
       {"CUKIT_PLAIN=1", "hand every command to nvcc unchanged"},
       {"CUKIT_JOBS", "the most stages to run at once"},
       {"CUKIT_OFFLINE=1", "use no network"},
+      {"CUKIT_SOURCE", "the only source of toolkits to try"},
+      {"CUKIT_MIRROR",
+       "the address of every source; CUKIT_MIRROR_CONDA_FORGE, _PYPI and _NVIDIA name one each"},
+      {"CUKIT_TIMEOUT", "the seconds for which a server may stay silent"},
       {"NO_COLOR", "print no colours"}};
 }
 
@@ -51,16 +53,8 @@ std::vector<ManualEntry> manual_entries(const std::vector<Command>& commands, co
     const std::string title = parent + " " + command.name;
     append(entries, manual_entries(command.subcommands, title));
     if (command.run == nullptr) continue;
-    ManualEntry entry{title, usage_line(command, title), command.summary + ".", command.example, {}};
-    if (!command.operands.help.empty())
-      entry.arguments.push_back({command.operands.name, command.operands.help});
-    for (const Option& option : command.options) {
-      const std::string spelling = (option.alias.empty() ? "" : option.alias + ", ") + option.name;
-      entry.arguments.push_back(
-          {std::string(trim(spelling + " " + option.value)),
-           option.help + (option.choices.empty() ? "" : " (" + join(option.choices, ", ") + ")")});
-    }
-    entries.push_back(std::move(entry));
+    entries.push_back(
+        {title, usage_line(command, title), command.summary + ".", command.example, argument_terms(command)});
   }
   return entries;
 }
@@ -72,7 +66,7 @@ std::string roff_line(std::string_view text) {
 
 std::string roff_terms(const std::vector<Term>& terms) {
   std::string text;
-  for (const Term& term : terms) text += ".TP\n.B\n" + roff_line(term.name) + roff_line(term.meaning);
+  for (const Term& term : terms) text += ".TP\n.B\n" + roff_line(term[0]) + roff_line(term[1]);
   return text;
 }
 
@@ -80,8 +74,7 @@ std::string markdown_terms(std::string_view heading, const std::vector<Term>& te
   if (terms.empty()) return "";
   std::string text = formatted("\n| {} | meaning |\n| --- | --- |\n", heading);
   for (const Term& term : terms) {
-    text += formatted("| `{}` | {} |\n", replace_all(term.name, "|", "\\|"),
-                      replace_all(term.meaning, "|", "\\|"));
+    text += formatted("| `{}` | {} |\n", replace_all(term[0], "|", "\\|"), replace_all(term[1], "|", "\\|"));
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "cli/profile_output.hpp"
 
 #include "base/text.hpp"
+#include "cli/inventory_json.hpp"
 #include "detect/names.hpp"
 #include "os/system.hpp"
 #include "profile/profile_folder.hpp"
@@ -29,9 +30,7 @@ bool consents_to_force(const Choice& choice) {
 
 void print_choice(const Choice& choice) {
   for (const std::string& sentence : choice.explanation) print_note(sentence);
-  for (const std::string& warning : choice.warnings) {
-    print_note(formatted("{} {}", styled("warning:", Style::Warning, os::Stream::Err), warning));
-  }
+  for (const std::string& warning : choice.warnings) print_warning(warning);
 }
 
 void print_profile(const ResolvedProfile& resolved) {
@@ -45,7 +44,7 @@ void print_profile(const ResolvedProfile& resolved) {
   if (!toolchain.architectures.empty())
     rows.push_back({"architectures", join(toolchain.architectures, ", ")});
   if (!toolchain.flags.empty()) rows.push_back({"flags", join(toolchain.flags, " ")});
-  if (has(toolchain.flags, kOverrideFlag)) {
+  if (forces_compiler(toolchain.flags)) {
     rows.push_back({"support", styled("unsupported by NVIDIA; forced with your consent", Style::Warning)});
   }
   rows.push_back({"file", resolved.file.string()});
@@ -64,20 +63,13 @@ Json profile_json(const ResolvedProfile& resolved) {
   return {
       {"name", toolchain.profile_name},
       {"file", resolved.file.string()},
-      {"toolkit",
-       {{"version", toolchain.toolkit.version.string()},
-        {"root", toolchain.toolkit.root.string()},
-        {"nvcc", toolchain.toolkit.nvcc.string()},
-        {"layout", name_of(toolchain.toolkit.layout)}}},
-      {"host",
-       {{"family", name_of(toolchain.host.family)},
-        {"version", toolchain.host.version.string()},
-        {"path", toolchain.host.path.string()}}},
+      {"toolkit", json_of(toolchain.toolkit)},
+      {"host", json_of(toolchain.host)},
       {"engine", engine_name(toolchain.engine)},
       {"clang", toolchain.clang ? Json(toolchain.clang->string()) : Json()},
       {"architectures", toolchain.architectures},
       {"flags", toolchain.flags},
-      {"forced", has(toolchain.flags, kOverrideFlag)},
+      {"forced", forces_compiler(toolchain.flags)},
   };
 }
 

@@ -87,7 +87,7 @@ std::string verdicts_as_text(const std::vector<JudgedPair>& pairs, std::size_t h
   for (const JudgedPair& pair : pairs) {
     if (!deserves_note(pair, pairs.size())) continue;
     const Verdict& verdict = pair.verdict;
-    std::string note = formatted("{} with {}: {}\n  {}", title_of(pair.toolkit), title_of(pair.host),
+    std::string note = formatted("{}: {}\n  {}", pair_title(pair.toolkit, pair.host),
                                  styled_verdict_word(verdict), verdict.reason);
     if (!verdict.flags.empty()) note += "\n  flags: " + join(verdict.flags, " ");
     if (!verdict.fix.empty()) note += "\n  fix: " + verdict.fix;
@@ -106,8 +106,8 @@ std::string verdicts_as_markdown(const std::vector<JudgedPair>& pairs, std::size
   for (const JudgedPair& pair : pairs) {
     if (!deserves_note(pair, pairs.size())) continue;
     const Verdict& verdict = pair.verdict;
-    std::string note = formatted("- **{} with {}**: {}.", title_of(pair.toolkit), title_of(pair.host),
-                                 as_markdown_text(verdict.reason));
+    std::string note =
+        formatted("- **{}**: {}.", pair_title(pair.toolkit, pair.host), as_markdown_text(verdict.reason));
     if (!verdict.flags.empty()) note += formatted(" Flags: `{}`.", join(verdict.flags, " "));
     if (!verdict.fix.empty()) note += formatted(" Fix: {}.", as_markdown_text(verdict.fix));
     lines.push_back(std::move(note));

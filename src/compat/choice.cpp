@@ -85,8 +85,8 @@ void explain_choice(Choice& choice, const Inventory& inventory, const std::vecto
         formatted("passed over {}: {}", usual.path, describe_support(release, usual)));
   }
   for (const JudgedPair& pair : failed) {
-    choice.explanation.push_back(formatted("passed over {} with {}: {}", title_of(pair.toolkit),
-                                           title_of(pair.host), pair.verdict.reason));
+    choice.explanation.push_back(
+        formatted("passed over {}: {}", pair_title(pair.toolkit, pair.host), pair.verdict.reason));
   }
   choice.explanation.push_back(formatted("{} is {} by NVIDIA with it; {}", title_of(host),
                                          verdict.supported ? "supported" : "not supported", verdict.reason));
@@ -140,7 +140,7 @@ void explain_lack(Choice& choice, const Inventory& inventory, const ChoiceOption
     if (const auto compiler = compiler_to_install(release)) choice.to_install = {*compiler};
   } else {
     const auto& [toolkit, host, verdict] = failed.front();
-    choice.problem = formatted("{} with {} ({}) {}: {}", title_of(toolkit), title_of(host), host.path,
+    choice.problem = formatted("{} ({}) {}: {}", pair_title(toolkit, host), host.path,
                                verdict.usable() ? "is unsupported" : "does not work", verdict.reason);
     choice.fix = verdict.fix;
     if (verdict.outcome == Outcome::Unknown) return;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "detect/names.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "os/interrupt.hpp"

@@ -3,6 +3,7 @@
 #include "base/facts.hpp"
 #include "base/text.hpp"
 #include "compat/releases.hpp"
+#include "detect/architectures.hpp"
 #include "detect/names.hpp"
 
 namespace cukit {

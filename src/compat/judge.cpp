@@ -125,7 +125,7 @@ Verdict judge_pair(const Toolkit& toolkit, const HostCompiler& host, const Judge
   const std::optional<os::FileLock> lock = lock_if_possible(memo);
   if (std::optional<Verdict> known = recalled_verdict(memo)) return *std::move(known);
 
-  if (notify) notify(formatted("probing {} with {}", title_of(toolkit), title_of(host)));
+  if (notify) notify("probing " + pair_title(toolkit, host));
   Verdict verdict = probe_and_repair(toolkit, host, options);
   if (is_lasting(verdict)) remember_verdict(memo, verdict);
   return verdict;

@@ -2,18 +2,12 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/home.hpp"
 #include "base/text.hpp"
-#include "compat/math_overlay.hpp"
 #include "detect/detect.hpp"
-#include "os/process.hpp"
 
 namespace cukit {
 namespace {
-
-std::string answer_of(const HostCompiler& compiler, const std::string& question) {
-  return std::string(
-      trim(os::capture({compiler.path, {question}}, {.timeout = std::chrono::seconds(30)}).out));
-}
 
 std::optional<Path> file_of_compiler(const HostCompiler& compiler, const std::string& question) {
   const Path file = answer_of(compiler, question);

@@ -48,8 +48,6 @@ std::string with_noexcept(std::string_view header, const Strings& functions) {
   return corrected;
 }
 
-Path repairs_folder() { return store_folder().parent_path() / "repairs"; }
-
 Path write_math_overlay(const Toolkit& toolkit, const Strings& functions) {
   const std::optional<Path> runtime = find_header(toolkit, "cuda_runtime.h");
   const std::optional<Path> math = find_header(toolkit, "crt/math_functions.h");

@@ -14,9 +14,6 @@ Strings clashing_math_functions(std::string_view log);
 // The header with noexcept on its declarations and definitions of those C functions.
 std::string with_noexcept(std::string_view header, const Strings& functions);
 
-// Where the files that repairs need are kept: beside the store, so that they outlive the cache.
-Path repairs_folder();
-
 // An include folder that stands before the toolkit's, with corrected copies of its math headers and of the
 // headers that lead to them. The toolkit is only read.
 Path write_math_overlay(const Toolkit& toolkit, const Strings& functions);

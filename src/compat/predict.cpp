@@ -5,6 +5,7 @@
 #include "base/facts.hpp"
 #include "base/text.hpp"
 #include "compat/support.hpp"
+#include "detect/architectures.hpp"
 #include "os/system.hpp"
 
 namespace cukit {

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compat/predict.hpp"
+#include "detect/architectures.hpp"
 #include "os/system.hpp"
 #include "profile/script_environment.hpp"
 
@@ -44,7 +45,7 @@ ProbeResult probe_in(const Path& folder, const Toolkit& toolkit, const HostCompi
   if (const std::optional<int> standard = parse_standard(options.standard)) {
     arguments.push_back(formatted("-std=c++{:02}", *standard));
   }
-  append(arguments, architecture_flags(options.architectures));
+  append(arguments, architecture_arguments(options.architectures));
   const std::string output = formatted("probe{}", options.source ? ".o" : os::platform().executable_suffix);
   if (options.source) {
     append(arguments, {"-x", "cu", "-dc", fs::absolute(*options.source).string(), "-o", output});
@@ -52,7 +53,7 @@ ProbeResult probe_in(const Path& folder, const Toolkit& toolkit, const HostCompi
     write_file(folder / "probe.cu", embedded_file("probe.cu"));
     append(arguments, {"probe.cu", "-o", output});
   }
-  os::Command command = nvcc_command(toolkit, host, arguments);
+  os::Command command = isolated_nvcc(toolkit, host, arguments);
   command.folder = folder;
   command.environment["TMPDIR"] = ".";
   const os::Completed run = os::capture(command, {.timeout = kProbeTimeLimit});
@@ -76,7 +77,7 @@ ProbeResult probe_in(const Path& folder, const Toolkit& toolkit, const HostCompi
 
 }  // namespace
 
-os::Command nvcc_command(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments) {
+os::Command isolated_nvcc(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments) {
   os::Command command{toolkit.nvcc, {"-ccbin", host.path.string()}, script_environment(host)};
   append(command.arguments, local_environment_arguments(toolkit, host));
   append(command.arguments, arguments);
@@ -85,19 +86,6 @@ os::Command nvcc_command(const Toolkit& toolkit, const HostCompiler& host, const
   }
   command.environment["LC_ALL"] = "C";
   return command;
-}
-
-Strings architecture_flags(const Strings& architectures) {
-  Strings flags;
-  for (const std::string& name : architectures) {
-    const std::size_t bar = name.find('_');
-    if (bar == std::string::npos) {
-      flags.push_back("-arch=" + name);
-    } else {
-      flags.push_back(formatted("-gencode=arch=compute{},code={}", name.substr(bar), name));
-    }
-  }
-  return flags;
 }
 
 ProbeResult run_probe(const Toolkit& toolkit, const HostCompiler& host, const JudgeOptions& options,

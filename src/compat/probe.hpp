@@ -17,10 +17,7 @@ struct ProbeResult {
 };
 
 // nvcc with this host compiler, apart from the user's NVCC_ variables and in English.
-os::Command nvcc_command(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments);
-
-// nvcc's flags for architectures such as "sm_90" and "compute_80".
-Strings architecture_flags(const Strings& architectures);
+os::Command isolated_nvcc(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments);
 
 // One attempt: builds config/probe.cu and starts it, or compiles the user's own source.
 ProbeResult run_probe(const Toolkit& toolkit, const HostCompiler& host, const JudgeOptions& options,

@@ -86,9 +86,12 @@ std::optional<Release> release_of(const Version& cuda) {
   return newest;
 }
 
+std::vector<int> architectures_of(const Version& cuda) {
+  return release_of(cuda).value_or(Release()).architectures;
+}
+
 bool targets_gpu(const Version& cuda, int architecture) {
-  const std::optional<Release> release = release_of(cuda);
-  if (release && !release->architectures.empty()) return has(release->architectures, architecture);
+  if (const std::vector<int> known = architectures_of(cuda); !known.empty()) return has(known, architecture);
   // A release whose list is not known has at least dropped what those before it dropped.
   int oldest = 0;
   for (const Release& earlier : known_releases()) {

@@ -40,6 +40,9 @@ const std::vector<Release>& known_releases();
 // The release of a version such as 12.4.131; "12" alone means its newest. Nothing for one not in the table.
 std::optional<Release> release_of(const Version& cuda);
 
+// Ascending; empty for a release that the table lacks.
+std::vector<int> architectures_of(const Version& cuda);
+
 // Whether the toolkit can make code that runs on that GPU. A release that the table lacks is given
 // the benefit of the doubt.
 bool targets_gpu(const Version& cuda, int architecture);

@@ -11,6 +11,10 @@ std::string_view name_of(Outcome outcome) {
   return kNames.at(static_cast<std::size_t>(outcome));
 }
 
-bool Verdict::needs_consent() const { return usable() && has(flags, kOverrideFlag); }
+bool forces_compiler(const Strings& flags) {
+  return has(flags, kOverrideFlag) || has(flags, formatted("-{}", kOverrideFlag));
+}
+
+bool Verdict::needs_consent() const { return usable() && forces_compiler(flags); }
 
 }  // namespace cukit

@@ -10,6 +10,9 @@ namespace cukit {
 
 inline constexpr std::string_view kOverrideFlag = "-allow-unsupported-compiler";
 
+// Whether nvcc's flags hold that one, with one dash or two.
+bool forces_compiler(const Strings& flags);
+
 // Unknown: the probe itself could not run, or the tables do not say.
 enum class Outcome { Works, WorksWithFlags, Fails, Unknown };
 

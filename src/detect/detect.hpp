@@ -20,6 +20,8 @@ Inventory detect_inventory();
 Toolkit toolkit_at(const Path& nvcc_or_root);
 // Given gcc or clang, the result names the C++ compiler beside it.
 HostCompiler host_at(const Path& program);
+// What GCC or Clang prints for an option such as -dumpmachine.
+std::string answer_of(const HostCompiler& compiler, const std::string& question);
 
 // What `--cuda V|PATH` names; empty when no toolkit of that version is here. An empty request names all.
 std::vector<Toolkit> select_toolkits(std::string_view request);

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/driver_libraries.hpp"
 #include "detect/memo.hpp"

@@ -106,4 +106,9 @@ HostCompiler host_at(const Path& program) {
   return {*parse_family((*fields)[0]), *Version::parse((*fields)[1]), path};
 }
 
+std::string answer_of(const HostCompiler& compiler, const std::string& question) {
+  return std::string(
+      trim(os::capture({compiler.path, {question}}, {.timeout = std::chrono::seconds(30)}).out));
+}
+
 }  // namespace cukit

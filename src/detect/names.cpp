@@ -110,14 +110,8 @@ std::optional<Version> parse_cuda_spec(std::string_view text) {
   return Version::parse(text);
 }
 
-std::optional<int> parse_architecture(std::string_view text) {
-  std::string name = lower_case(trim(text));
-  if (name.starts_with("sm_") || name.starts_with("compute_")) name.erase(0, name.find('_') + 1);
-  if (name.ends_with('a') || name.ends_with('f')) name.pop_back();
-  if (name.size() > 2 && name[name.size() - 2] == '.') name.erase(name.size() - 2, 1);
-  const std::optional<std::int64_t> number = parse_integer(name);
-  if (!number || *number < 10 || *number > 999) return std::nullopt;
-  return static_cast<int>(*number);
+std::string pair_title(const Toolkit& toolkit, const HostCompiler& host) {
+  return formatted("{} with {}", title_of(toolkit), title_of(host));
 }
 
 }  // namespace cukit

@@ -24,6 +24,9 @@ std::string_view title_of(HostFamily family);
 std::string title_of(const Toolkit& toolkit);
 std::string title_of(const HostCompiler& host);
 
+// "CUDA 13.0 with GCC 12.2.0".
+std::string pair_title(const Toolkit& toolkit, const HostCompiler& host);
+
 // Why it was passed over, with its path.
 std::string sentence_of(const Rejected& candidate);
 
@@ -42,8 +45,5 @@ std::optional<std::pair<Version, Version>> msvc_versions_of_year(int year);
 std::optional<HostSpec> parse_host_spec(std::string_view text);
 // "12", "12.4" or "cuda@12.4".
 std::optional<Version> parse_cuda_spec(std::string_view text);
-
-// 90 for "sm_90", "sm_90a", "compute_90", "90" or "9.0".
-std::optional<int> parse_architecture(std::string_view text);
 
 }  // namespace cukit

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/home.hpp"
 #include "base/text.hpp"
+#include "detect/windows/visual_studio.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -54,11 +55,18 @@ Paths conda_prefixes() {
   if (const auto active = os::variable("CONDA_PREFIX")) add_new_folder(prefixes, *active);
   Paths roots;
   if (const auto root = os::variable("MAMBA_ROOT_PREFIX")) roots.emplace_back(*root);
+  Paths parents;
   if (const std::optional<Path> home = os::home_folder()) {
     const std::string registered = try_read_file(*home / ".conda" / "environments.txt").value_or("");
     for (const std::string_view line : lines_of(registered)) add_new_folder(prefixes, trim(line));
+    parents.push_back(*home);
+  }
+  for (const char* name : {"LOCALAPPDATA", "ProgramData"}) {
+    if (const auto parent = os::variable(name)) parents.emplace_back(*parent);
+  }
+  for (const Path& parent : parents) {
     for (const char* name : {".conda", "miniforge3", "miniconda3", "anaconda3", "mambaforge", "micromamba"}) {
-      roots.push_back(*home / name);
+      roots.push_back(parent / name);
     }
   }
   roots.emplace_back("/opt/conda");
@@ -85,10 +93,16 @@ Paths python_package_folders() {
   }
   if (const std::optional<Path> home = os::home_folder()) add_new_folder(prefixes, *home / ".local");
   add_new_folder(prefixes, "/usr/local");
+  for (const auto& [variable, name] :
+       {std::pair("LOCALAPPDATA", "Programs/Python"), std::pair("APPDATA", "Python")}) {
+    if (const std::optional<Path> pythons = under_variable(variable, name))
+      append(prefixes, entries_of(*pythons));
+  }
 
   Paths folders = split_search_path(os::variable("PYTHONPATH").value_or(""));
   for (const Path& prefix : prefixes) {
     add_new_folder(folders, prefix / "Lib" / "site-packages");
+    add_new_folder(folders, prefix / "site-packages");
     for (const Path& python : entries_starting(prefix / "lib", "python3")) {
       add_new_folder(folders, python / "site-packages");
       add_new_folder(folders, python / "dist-packages");

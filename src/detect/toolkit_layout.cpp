@@ -15,6 +15,7 @@ struct ComponentSign {
   std::string_view header;
 };
 
+// Not read from config/components.toml, which every compile would then have to parse.
 constexpr std::array<ComponentSign, 15> kComponentSigns = {{{"cudart", "cuda_runtime.h"},
                                                             {"thrust", "thrust/version.h"},
                                                             {"cub", "cub/cub.cuh"},
@@ -106,6 +107,15 @@ std::optional<Path> find_header(const Toolkit& toolkit, const Path& header) {
     if (is_file(folder / header)) return folder / header;
   }
   return std::nullopt;
+}
+
+Paths dll_folders(const Toolkit& toolkit) {
+  Paths folders = {toolkit.root / "bin"};
+  // From CUDA 13 they lie one folder down.
+  for (const char* name : {"x64", "x86_64"}) {
+    if (is_folder(toolkit.root / "bin" / name)) folders.push_back(toolkit.root / "bin" / name);
+  }
+  return folders;
 }
 
 }  // namespace cukit

@@ -7,6 +7,10 @@
 
 namespace cukit {
 
+// What marks a shim (profile/shim.hpp): its copy of the profile, and its link to the real nvcc.
+inline constexpr std::string_view kShimProfile = "cukit-profile.toml";
+inline constexpr std::string_view kShimNvcc = "toolkit-nvcc";
+
 // From what `nvcc --version` prints.
 std::optional<Version> parse_nvcc_version(std::string_view text);
 
@@ -15,5 +19,8 @@ Toolkit toolkit_around(const Path& nvcc, const Version& version);
 
 // The first of the toolkit's include folders that holds the header, such as "crt/host_config.h".
 std::optional<Path> find_header(const Toolkit& toolkit, const Path& header);
+
+// Windows has no run paths, so a program finds the toolkit's DLLs only with these on PATH.
+Paths dll_folders(const Toolkit& toolkit);
 
 }  // namespace cukit

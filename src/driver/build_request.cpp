@@ -6,8 +6,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "driver/invocation.hpp"
-#include "driver/profile_arguments.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -60,11 +60,14 @@ Strings library_arguments(const Strings& libraries, const Toolkit& toolkit, bool
 
 }  // namespace
 
-Path output_of(const BuildRequest& request) {
-  if (request.output) return *request.output;
+Path usual_output(const Path& source, Emit emit) {
   const std::array<std::string_view, 5> endings = {
       ".ptx", ".cubin", ".fatbin", os::is_windows() ? ".obj" : ".o", os::platform().executable_suffix};
-  return formatted("{}{}", request.files.front().stem(), endings.at(static_cast<std::size_t>(request.emit)));
+  return formatted("{}{}", source.stem(), endings.at(static_cast<std::size_t>(emit)));
+}
+
+Path output_of(const BuildRequest& request) {
+  return request.output.value_or(usual_output(request.files.front(), request.emit));
 }
 
 void check_build_request(const BuildRequest& request) {
@@ -90,7 +93,7 @@ void check_build_request(const BuildRequest& request) {
 }
 
 Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, const Toolkit& toolkit) {
-  const Invocation users = parse_invocation(with_environment_flags(request.nvcc_arguments));
+  const Invocation users = whole_invocation(request.nvcc_arguments);
   constexpr std::array kPhases = {"-ptx", "-cubin", "-fatbin", "-c"};
   Strings arguments;
   if (request.emit != Emit::Executable)

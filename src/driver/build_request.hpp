@@ -25,7 +25,9 @@ struct BuildNeeds {
 // Throws an Error for a file that is missing, and for an output that makes no sense.
 void check_build_request(const BuildRequest& request);
 
-// The named output, or else the first file's name with the right ending, in the working folder.
+// The source's name with the right ending, in the working folder.
+Path usual_output(const Path& source, Emit emit);
+// The named output, or else the usual one of the first file.
 Path output_of(const BuildRequest& request);
 
 Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, const Toolkit& toolkit);

@@ -36,7 +36,10 @@ std::string_view event_of(const CompileReport& report) {
 class Compilation {
  public:
   Compilation(const os::Command& nvcc, Planner& planner, bool to_terminal)
-      : nvcc_(nvcc), planner_(planner), to_terminal_(to_terminal), invocation_(read_invocation()) {}
+      : nvcc_(nvcc),
+        planner_(planner),
+        to_terminal_(to_terminal),
+        invocation_(whole_invocation(nvcc.arguments)) {}
 
   OrPassthrough<CompileReport> run_and_count() {
     OrPassthrough<CompileReport> result = run();
@@ -49,8 +52,6 @@ class Compilation {
   }
 
  private:
-  Invocation read_invocation() const { return parse_invocation(with_environment_flags(nvcc_.arguments)); }
-
   OrPassthrough<CompileReport> run() {
     if (mode_ != CacheMode::Off) {
       key_ = command_key(nvcc_, invocation_, planner_, to_terminal_);
@@ -92,7 +93,7 @@ class Compilation {
     if (const auto* const uncacheable = std::get_if<Uncacheable>(&observed)) return uncacheable->reason;
     if (plan.links) return "links always run";
     if (invocation_.value("--gpu-architecture") == "native") return "-arch=native depends on the GPU";
-    if (command_key(nvcc_, read_invocation(), planner_, to_terminal_) != key_)
+    if (command_key(nvcc_, whole_invocation(nvcc_.arguments), planner_, to_terminal_) != key_)
       return "the input changed meanwhile";
     Paths products;
     for (const Stage& stage : plan.stages) append(products, stage.products);

@@ -4,7 +4,6 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "driver/options.hpp"
 #include "os/system.hpp"
 
 namespace cukit {

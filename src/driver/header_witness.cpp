@@ -14,18 +14,6 @@ Paths search_path_of(const os::EnvironmentChanges& environment) {
   return split_search_path((own != environment.end() ? own->second : os::variable("PATH")).value_or(""));
 }
 
-Strings definitions_in(const Strings& arguments) {
-  Strings definitions;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    if (arguments[index] == "-D" && index + 1 < arguments.size()) {
-      definitions.push_back(arguments[++index]);
-    } else if (arguments[index].starts_with("-D")) {
-      definitions.push_back(arguments[index].substr(2));
-    }
-  }
-  return definitions;
-}
-
 }  // namespace
 
 std::optional<Path> program_file(const os::Command& command) {

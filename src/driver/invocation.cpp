@@ -76,6 +76,8 @@ Strings Invocation::values(std::string_view option) const {
   return found;
 }
 
+Strings Invocation::items(std::string_view option) const { return list_items(join(values(option), ",")); }
+
 Paths Invocation::inputs() const {
   Paths files;
   for (const Argument& argument : arguments) {
@@ -96,6 +98,10 @@ bool Invocation::names_architecture() const {
   return has("--gpu-architecture") || has("--gpu-code") || has("--generate-code");
 }
 
+std::optional<std::string> Invocation::host_compiler() const {
+  return has("--compiler-bindir") ? value("--compiler-bindir") : os::variable("NVCC_CCBIN");
+}
+
 Strings Invocation::words() const {
   Strings all;
   for (const Argument& argument : arguments) append(all, argument.words);
@@ -109,11 +115,11 @@ Invocation parse_invocation(const Strings& words) {
   return invocation;
 }
 
-Strings with_environment_flags(const Strings& words) {
+Invocation whole_invocation(const Strings& words) {
   Strings all = split_options_text(os::variable("NVCC_PREPEND_FLAGS").value_or(""));
   append(all, words);
   append(all, split_options_text(os::variable("NVCC_APPEND_FLAGS").value_or("")));
-  return all;
+  return parse_invocation(all);
 }
 
 Strings split_options_text(std::string_view text) {
@@ -134,6 +140,23 @@ Strings split_options_text(std::string_view text) {
   }
   if (!word.empty()) words.push_back(word);
   return words;
+}
+
+Strings list_items(std::string_view value) {
+  Strings items(1);
+  bool in_quotes = false;
+  for (std::size_t at = 0; at < value.size(); ++at) {
+    if (value[at] == '"') in_quotes = !in_quotes;
+    if (value.substr(at, 2) == "\\,") {
+      items.back() += value[++at];
+    } else if (value[at] == ',' && !in_quotes) {
+      items.emplace_back();
+    } else {
+      items.back() += value[at];
+    }
+  }
+  std::erase(items, "");
+  return items;
 }
 
 }  // namespace cukit

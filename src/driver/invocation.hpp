@@ -31,20 +31,27 @@ struct Invocation {
   std::optional<std::string> value(std::string_view option) const;
   // One for each time that it was given.
   Strings values(std::string_view option) const;
+  // Those of a list option, taken apart.
+  Strings items(std::string_view option) const;
   Paths inputs() const;
   // The inputs that are compiled as CUDA.
   Paths cuda_sources() const;
   bool names_architecture() const;
+  // The program or folder of -ccbin, or else of NVCC_CCBIN.
+  std::optional<std::string> host_compiler() const;
   Strings words() const;
 };
 
 // Reads the options files that the words name.
 Invocation parse_invocation(const Strings& words);
 
-// The words between those of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
-Strings with_environment_flags(const Strings& words);
+// The same as nvcc would see them here: between those of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
+Invocation whole_invocation(const Strings& words);
 
 // The words of an options file or of those variables: quotes group, and a backslash escapes.
 Strings split_options_text(std::string_view text);
+
+// The items of a list option's value: nvcc splits at commas that are neither escaped nor in quotes.
+Strings list_items(std::string_view value);
 
 }  // namespace cukit

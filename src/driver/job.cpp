@@ -2,7 +2,6 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "driver/options.hpp"
 
 namespace cukit {
 
@@ -36,6 +35,18 @@ Strings survey_arguments_for(const Strings& options) {
     }
   }
   return kept;
+}
+
+Strings definitions_in(const Strings& arguments) {
+  Strings definitions;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    if (arguments[index] == "-D" && index + 1 < arguments.size()) {
+      definitions.push_back(arguments[++index]);
+    } else if (arguments[index].starts_with("-D")) {
+      definitions.push_back(arguments[index].substr(2));
+    }
+  }
+  return definitions;
 }
 
 }  // namespace cukit

@@ -45,4 +45,7 @@ Job with_ptx_sources(Job job);
 // The survey_arguments for a compiler's options, less those that cannot affect its search.
 Strings survey_arguments_for(const Strings& options);
 
+// The values of a compiler's -D options.
+Strings definitions_in(const Strings& arguments);
+
 }  // namespace cukit

@@ -50,14 +50,13 @@ const NvccOption* find_nvcc_option(std::string_view spelling) {
   return nullptr;
 }
 
-bool starts_with_any(std::string_view word, const Strings& beginnings) {
-  return std::ranges::any_of(beginnings,
-                             [&](const std::string& beginning) { return word.starts_with(beginning); });
+bool is_plain_word(const std::string& word, const Strings& plain) {
+  return word.starts_with('-') ? starts_with_any(word, plain) : !word.starts_with('@');
 }
 
-bool any_starts_with(const Strings& words, const Strings& beginnings) {
-  return std::ranges::any_of(words,
-                             [&](const std::string& word) { return starts_with_any(word, beginnings); });
+bool is_plain_host_word(const std::string& word) {
+  return is_plain_word(word, host_option_rules().plain) &&
+         !starts_with_any(word, host_option_rules().not_plain);
 }
 
 }  // namespace cukit

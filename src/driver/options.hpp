@@ -33,7 +33,9 @@ struct HostOptionRules {
 
 const HostOptionRules& host_option_rules();
 
-bool starts_with_any(std::string_view word, const Strings& beginnings);
-bool any_starts_with(const Strings& words, const Strings& beginnings);
+// Whether a word for a tool is among those that a `plain` list allows. One that is no option is the value of
+// the word before it, unless it names a response file.
+bool is_plain_word(const std::string& word, const Strings& plain);
+bool is_plain_host_word(const std::string& word);
 
 }  // namespace cukit

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "os/system.hpp"
+#include "detect/architectures.hpp"
 
 namespace cukit {
 namespace {
@@ -16,21 +16,9 @@ bool names_compiler(const Path& named, const Path& compiler) {
 
 }  // namespace
 
-Strings architecture_arguments(const Strings& architectures) {
-  // Only the short form is allowed with -ptx and -cubin.
-  if (architectures.size() == 1) return {"-arch=" + architectures.front()};
-  Strings arguments;
-  for (const std::string& architecture : architectures) {
-    arguments.push_back(
-        formatted("-gencode=arch={},code={}", replace_all(architecture, "sm_", "compute_"), architecture));
-  }
-  return arguments;
-}
-
 Strings profile_arguments(const Toolchain& toolchain, const Invocation& users) {
   Strings arguments;
-  std::optional<std::string> own_host = users.value("--compiler-bindir");
-  if (!own_host) own_host = os::variable("NVCC_CCBIN");
+  const std::optional<std::string> own_host = users.host_compiler();
   if (!own_host || names_compiler(*own_host, toolchain.host.path)) {
     for (const Argument& argument : parse_invocation(host_arguments(toolchain)).arguments) {
       const NvccOption* const option = argument.option;

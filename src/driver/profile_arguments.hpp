@@ -9,7 +9,4 @@ namespace cukit {
 // compiler, and its architectures. Whatever the user chose for themselves is left out.
 Strings profile_arguments(const Toolchain& toolchain, const Invocation& users);
 
-// "sm_90" is that GPU's code and its PTX; "compute_90" is PTX alone.
-Strings architecture_arguments(const Strings& architectures);
-
 }  // namespace cukit

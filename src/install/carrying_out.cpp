@@ -9,6 +9,7 @@
 #include "install/install.hpp"
 #include "install/source.hpp"
 #include "install/store.hpp"
+#include "install/store_work.hpp"
 #include "install/transfer/address.hpp"
 #include "install/transfer/download.hpp"
 #include "os/system.hpp"

@@ -30,7 +30,7 @@ size = {}
 licence = {}
 )";
 
-bool is_plain_word(std::string_view word) {
+bool is_plain_name(std::string_view word) {
   return !word.empty() && !word.starts_with('.') &&
          lower_case(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+-!") == std::string::npos;
 }
@@ -90,10 +90,10 @@ SourceKind source_named(std::string_view name) {
 
 void check_package(const Package& package) {
   const Strings steps = split(package.path, "/");
-  if (steps.empty() || join(steps, "/") != package.path || !std::ranges::all_of(steps, is_plain_word)) {
+  if (steps.empty() || join(steps, "/") != package.path || !std::ranges::all_of(steps, is_plain_name)) {
     throw Error(formatted("`{}` is not a plain relative path", package.path));
   }
-  if (!is_plain_word(package.name) || !is_plain_word(package.version)) {
+  if (!is_plain_name(package.name) || !is_plain_name(package.version)) {
     throw Error(formatted("{} has no plain name and version", package.path));
   }
   if (package.sha256.size() != 64 ||
@@ -109,7 +109,6 @@ bool InstallPlan::has_components(const Strings& wanted) const {
   return std::ranges::all_of(wanted, [&](const std::string& name) { return has(components, name); });
 }
 
-
 std::string plans_text(const std::vector<InstallPlan>& plans) {
   std::string text = formatted("# Written by cukit.\nformat = {}\n", kPlanFormat);
   for (const InstallPlan& plan : plans) {
@@ -118,8 +117,8 @@ std::string plans_text(const std::vector<InstallPlan>& plans) {
     text += formatted(kPlanTable, tool_name(plan.tool), plan.version, source_name(plan.source), plan.platform,
                       join(components, ", "));
     for (const Package& package : plan.packages) {
-      text += formatted(kPackageTable, package.name, package.version, package.path, package.sha256, package.size,
-                        toml_quoted(package.licence));
+      text += formatted(kPackageTable, package.name, package.version, package.path, package.sha256,
+                        package.size, toml_quoted(package.licence));
     }
   }
   return text;

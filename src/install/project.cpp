@@ -3,6 +3,9 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "detect/architectures.hpp"
+#include "install/plan.hpp"
+#include "install/platform.hpp"
 
 namespace cukit {
 namespace {
@@ -31,6 +34,15 @@ Strings project_names(const TomlReader& reader, std::string_view key) {
     }
   }
   return names;
+}
+
+Strings project_architectures(const TomlReader& reader) {
+  const Strings written = project_names(reader, "arch");
+  try {
+    return architectures_named(written);
+  } catch (const Error& wrong) {
+    throw reader.error_at("arch", wrong.what(), wrong.hint());
+  }
 }
 
 std::optional<std::string> project_host(const TomlReader& reader) {
@@ -73,12 +85,11 @@ Project read_project(const Path& file) {
                   .cuda = reader.version("cuda"),
                   .host = project_host(reader),
                   .components = project_names(reader, "components"),
-                  .architectures = project_names(reader, "arch"),
+                  .architectures = project_architectures(reader),
                   .engine = project_choice(reader, "engine", {"nvcc", "clang"}),
-                  .source = project_choice(reader, "source", {"conda-forge", "pypi", "nvidia"})};
+                  .source = project_choice(reader, "source", source_names())};
   for (const std::string& platform : reader.texts("platforms")) {
-    project.platforms.push_back(
-        project_word(reader, "platforms", platform, {"linux-x86_64", "linux-aarch64", "windows-x86_64"}));
+    project.platforms.push_back(project_word(reader, "platforms", platform, platform_names()));
   }
   return project;
 }

@@ -15,7 +15,7 @@ struct Project {
   std::optional<Version> cuda;
   std::optional<std::string> host;    // a family, perhaps with a version: "gcc@13", "msvc"
   Strings components;                 // "cublas"
-  Strings architectures;              // as written: "sm_90", "90", "compute_80"
+  Strings architectures;              // "sm_90", "compute_80"
   std::optional<std::string> engine;  // "nvcc" or "clang"
   std::optional<std::string> source;  // "conda-forge", "pypi" or "nvidia"
   Strings platforms;                  // to lock, beside this machine's

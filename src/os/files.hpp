@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/types.hpp"
+#include "os/interrupt.hpp"
 
 namespace cukit::os {
 
@@ -32,8 +33,14 @@ std::error_code make_private_folder(const Path& folder);
 // The file and its folder are made when missing; both functions throw an Error when they cannot be.
 class FileLock {
  public:
-  // Waits for the lock, or until Ctrl-C.
-  static FileLock acquire(const Path& file);
+  // Waits for the lock, or until Ctrl-C. A blocking call would miss an interrupt that another thread
+  // receives.
+  static FileLock acquire(const Path& file) {
+    while (true) {
+      if (std::optional<FileLock> lock = try_acquire(file)) return *std::move(lock);
+      sleep_for(std::chrono::milliseconds(15));
+    }
+  }
   // Nothing while another holds it.
   static std::optional<FileLock> try_acquire(const Path& file);
 

@@ -26,9 +26,13 @@ std::string batch_assignment(const std::string& name, const std::string& value) 
   return formatted(R"(set "{}={}")", batch_text(name), batch_text(value));
 }
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
 // cmd.exe reads each line in the console's code page, so that is UTF-8 for just the lines that need it.
 Strings read_as_utf8(const Strings& lines) {
-  if (std::ranges::all_of(join(lines, ""), [](unsigned char byte) { return byte < 0x80; })) return lines;
+  if (is_ascii(join(lines, ""))) return lines;
   Strings wrapped = {R"(for /f "tokens=2 delims=:." %%p in ('chcp ^<nul') do set "CUKIT_CODE_PAGE=%%p")",
                      "chcp 65001 <nul >nul"};
   append(wrapped, lines);
@@ -40,10 +44,8 @@ Strings read_as_utf8(const Strings& lines) {
 Strings batch_call(const EnvironmentScript& script) {
   const std::string name = script.file.filename().string();
   const std::string arguments = join(script.arguments, " ");
-  const auto is_special = [](char letter) {
-    return letter < ' ' || has(std::string_view("\"%^&|<>()"), letter);
-  };
-  if (std::ranges::any_of(name + arguments, is_special)) {
+
+  if (!survives_cmd_call(name + arguments) || !is_ascii(name + arguments)) {
     throw Error(
         formatted("cmd.exe would take `{} {}` for more than a script and its arguments", name, arguments),
         "correct the script and its arguments in the profile");

@@ -82,7 +82,7 @@ std::optional<std::string> take_host_options(Strings& flags) {
 }  // namespace
 
 ImportedBatch import_batch_file(const Path& file) {
-    const Path whole = fs::absolute(file);
+  const Path whole = fs::absolute(file);
   const BatchRecipe recipe = read_batch(read_small_file(file, 1'000'000), whole);
   ImportedBatch imported{.nvcc = require_called(recipe.nvcc, ".exe", whole),
                          .flags = recipe.nvcc.arguments,

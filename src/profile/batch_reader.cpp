@@ -204,11 +204,10 @@ bool is_utf8_text(std::string_view text) {
 }  // namespace
 
 BatchRecipe read_batch(std::string_view text, const Path& file) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   BatchReader reader(file);
   std::string whole;
   int number = 0;
-  for (const std::string_view line : lines_of(text)) {
+  for (const std::string_view line : lines_of(without_byte_order_mark(text))) {
     ++number;
     whole += line;
     if (whole.ends_with('^')) {

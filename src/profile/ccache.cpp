@@ -4,8 +4,8 @@
 #include "base/hash.hpp"
 #include "base/home.hpp"
 #include "base/text.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "os/system.hpp"
-#include "profile/shim.hpp"
 
 namespace cukit {
 

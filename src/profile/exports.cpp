@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -29,14 +30,10 @@ Exports exports_of(const Toolchain& toolchain, const DropIn& drop_in) {
   exports.variables["CUDA_PATH"] = drop_in.cuda_home.string();
   exports.variables["CUDACXX"] = drop_in.nvcc.string();
   exports.variables["CUDAHOSTCXX"] = toolchain.host.path.string();
-  exports.prepended["PATH"] = {drop_in.cuda_home / "bin"};
-  if (os::is_windows()) {
-    // From CUDA 13 the DLLs lie one folder down.
-    for (const char* name : {"x64", "x86_64"}) {
-      const Path libraries = toolchain.toolkit.root / "bin" / name;
-      if (is_folder(libraries)) exports.prepended["PATH"].push_back(libraries);
-    }
-  } else if (toolchain.toolkit.layout != Layout::Debian && !toolchain.toolkit.library_folders.empty()) {
+  exports.prepended["PATH"] =
+      os::is_windows() ? dll_folders(toolchain.toolkit) : Paths{drop_in.cuda_home / "bin"};
+  if (!os::is_windows() && toolchain.toolkit.layout != Layout::Debian &&
+      !toolchain.toolkit.library_folders.empty()) {
     exports.prepended["LD_LIBRARY_PATH"] = toolchain.toolkit.library_folders;
   }
   return exports;

@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "detect/architectures.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -45,16 +46,12 @@ Path path_in_profile(const TomlReader& reader, std::string_view key, const Path&
 }
 
 Strings architectures_in_profile(const TomlReader& reader) {
-  Strings architectures;
-  for (const std::string& written : reader.texts("architectures")) {
-    const std::optional<std::string> name = architecture_named(written);
-    if (!name) {
-      throw reader.error_at("architectures", formatted("`{}` is not a GPU architecture", written),
-                            R"(write a list such as ["sm_86", "compute_90"])");
-    }
-    if (!has(architectures, *name)) architectures.push_back(*name);
+  const Strings written = reader.texts("architectures");
+  try {
+    return architectures_named(written);
+  } catch (const Error& wrong) {
+    throw reader.error_at("architectures", wrong.what(), wrong.hint());
   }
-  return architectures;
 }
 
 }  // namespace
@@ -66,21 +63,6 @@ std::optional<Engine> engine_named(std::string_view name) {
     if (engine_name(engine) == lower_case(trim(name))) return engine;
   }
   return std::nullopt;
-}
-
-std::optional<std::string> architecture_named(std::string_view written) {
-  std::string number = lower_case(trim(written));
-  const std::string kind = number.starts_with("compute_") ? "compute_" : "sm_";
-  if (number.starts_with(kind)) number.erase(0, kind.size());
-  std::string variant;
-  if (number.ends_with('a') || number.ends_with('f')) {
-    variant = number.back();
-    number.pop_back();
-  }
-  if (number.size() > 2 && number[number.size() - 2] == '.') number.erase(number.size() - 2, 1);
-  const std::int64_t value = parse_integer(number).value_or(0);
-  if (value < 10 || value > 999) return std::nullopt;
-  return formatted("{}{}{}", kind, value, variant);
 }
 
 Profile parse_profile(std::string_view text, const Path& file) {

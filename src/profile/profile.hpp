@@ -24,9 +24,6 @@ struct Profile {
 std::string_view engine_name(Engine engine);
 std::optional<Engine> engine_named(std::string_view name);
 
-// "sm_86" from 86, 8.6 or sm_86; also "sm_90a" and "compute_80". Nothing for any other text.
-std::optional<std::string> architecture_named(std::string_view written);
-
 // Relative paths start at the file's folder. Throws an Error that names the file and the line.
 Profile parse_profile(std::string_view text, const Path& file);
 

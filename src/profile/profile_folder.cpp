@@ -59,7 +59,7 @@ Error no_such_profile(const std::string& name, ExitCode code) {
 
 Profile read_profile(const Path& file) {
   try {
- return parse_profile(read_small_file(file, 1'000'000), file);
+    return parse_profile(read_small_file(file, 1'000'000), file);
   } catch (const Error& error) {
     throw Error(error.what(), error.hint(), ExitCode::NoToolchain);
   }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/windows_words.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 
@@ -53,7 +54,7 @@ Strings call_of_script(const EnvironmentScript& script) {
   Strings words = {".\\" + script.file.filename().string()};
   append(words, script.arguments);
   for (const std::string& word : words) {
-    if (word.find_first_of("\"%^&|<>()\r\n") != std::string::npos) {
+    if (!survives_cmd_call(word)) {
       throw Error(formatted("cmd.exe would take `{}` for more than a name or an argument", word),
                   "correct the script and its arguments in the profile", ExitCode::NoToolchain);
     }

@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/home.hpp"
 #include "base/text.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -33,7 +34,7 @@ void link_if_absent(const Path& link, const Path& target) {
 }
 
 void link_toolkit(const Toolkit& toolkit, const Path& shim) {
-  link_if_absent(shim / "toolkit-nvcc", toolkit.nvcc);
+  link_if_absent(shim / kShimNvcc, toolkit.nvcc);
   if (!toolkit.include_folders.empty()) link_if_absent(shim / "include", toolkit.include_folders.front());
   if (!toolkit.library_folders.empty()) {
     for (const char* name : {"lib", "lib64"}) link_if_absent(shim / name, toolkit.library_folders.front());
@@ -64,8 +65,7 @@ DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
                               .add(toolchain.toolkit.version.string())
                               .add(toolchain.host.version.string())
                               .key();
-  // Not in the cache: build folders and the run paths of programs come to name this folder.
-  const Path shims = store_folder().parent_path() / "shims";
+  const Path shims = shims_folder();
   const Path shim = shims / formatted("cuda-{}-{}", toolchain.toolkit.version.first(2), key.substr(0, 10));
   const Path nvcc = shim / "bin" / "nvcc";
   const Path copy = shim / kShimProfile;

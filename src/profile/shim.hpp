@@ -5,8 +5,6 @@
 
 namespace cukit {
 
-inline constexpr std::string_view kShimProfile = "cukit-profile.toml";
-
 // A folder that looks like the toolkit, except that bin/nvcc runs cukit with a copy of this profile.
 // Each profile's contents get their own, so a configured build keeps its toolchain, and ccache, which knows
 // a compiler by its file, tells them apart. Windows has no links to build it from: there this gives the

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/names.hpp"
 #include "profile/profile_folder.hpp"
 #include "setup/target.hpp"
 

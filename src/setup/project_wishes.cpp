@@ -10,19 +10,6 @@
 namespace cukit {
 namespace {
 
-Strings project_architectures(const Project& project) {
-  Strings names;
-  for (const std::string& written : project.architectures) {
-    const std::optional<std::string> name = architecture_named(written);
-    if (!name) {
-      throw Error(formatted("{}: `{}` in `arch` is not a GPU architecture", project.file, written),
-                  R"(write a list such as ["sm_86", "compute_90"])");
-    }
-    names.push_back(*name);
-  }
-  return names;
-}
-
 bool grants_toolkit(const Toolkit& toolkit, const std::string& request) {
   const std::optional<Version> version = parse_cuda_spec(request);
   if (!version) return request.empty() || toolkit_at(request).nvcc == toolkit.nvcc;
@@ -42,7 +29,7 @@ Wishes wishes_of(const Project& project) {
   Wishes wishes{.cuda = project.cuda ? project.cuda->string() : "",
                 .host = project.host.value_or(""),
                 .components = project.components,
-                .architectures = project_architectures(project)};
+                .architectures = project.architectures};
   if (project.source) wishes.source = source_named(*project.source);
   for (const InstallPlan& plan : locked_plans(project)) {
     const std::optional<Installed> pinned = find_locked(project, plan.tool);
@@ -54,10 +41,7 @@ Wishes wishes_of(const Project& project) {
     if (plan.tool == Tool::Cuda) {
       wishes.cuda = pinned->folder.string();
     } else {
-      const char* const program = plan.tool == Tool::Gcc     ? "g++"
-                                  : plan.tool == Tool::Clang ? "clang++"
-                                                             : "icpx";
-      wishes.host = (pinned->folder / "bin" / program).string();
+      wishes.host = (pinned->folder / "bin" / tool_program(plan.tool)).string();
     }
   }
   return wishes;
@@ -84,7 +68,7 @@ ProfilePlace project_place(const Project& project, const Wishes& wishes) {
 }
 
 Profile with_project_settings(Profile profile, const Project& project) {
-  if (!project.architectures.empty()) profile.architectures = project_architectures(project);
+  if (!project.architectures.empty()) profile.architectures = project.architectures;
   if (project.engine) profile.engine = engine_named(*project.engine).value_or(profile.engine);
   return profile;
 }

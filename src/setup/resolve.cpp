@@ -53,8 +53,7 @@ Strings proven_flags(const ProfilePlace& place, const Profile& profile, const To
   if (verdict.outcome == Outcome::Fails && profile.flags.empty()) {
     throw unusable_profile(place, verdict.reason, verdict.fix);
   }
-  const bool consented = profile.allow_unsupported || has(profile.flags, kOverrideFlag) ||
-                         has(profile.flags, formatted("-{}", kOverrideFlag));
+  const bool consented = profile.allow_unsupported || forces_compiler(profile.flags);
   if (verdict.usable() && verdict.needs_consent() && !consented) {
     throw unusable_profile(place,
                            formatted("NVIDIA does not support {}, and nvcc takes it only when forced",
@@ -72,10 +71,6 @@ HostCompiler host_of(const Profile& profile) {
   HostCompiler host = host_at(program_in_profile(profile.host));
   if (profile.host_script) host.script = profile.host_script;
   return host;
-}
-
-std::string pair_title(const Toolkit& toolkit, const HostCompiler& host) {
-  return formatted("{} with {}", title_of(toolkit), title_of(host));
 }
 
 ResolvedProfile resolve_profile(const ProfilePlace& place, const Profile& profile, const Notify& notify) {

@@ -26,7 +26,4 @@ ResolvedProfile resolve_profile(const ProfilePlace& place, const Profile& profil
 // The profile's host compiler, with the script that the profile names for it.
 HostCompiler host_of(const Profile& profile);
 
-// "CUDA 13.0 with GCC 12.2.0".
-std::string pair_title(const Toolkit& toolkit, const HostCompiler& host);
-
 }  // namespace cukit

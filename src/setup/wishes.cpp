@@ -3,9 +3,9 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compat/releases.hpp"
+#include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "install/components.hpp"
-#include "setup/resolve.hpp"
 
 namespace cukit {
 namespace {

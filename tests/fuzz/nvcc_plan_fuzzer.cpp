@@ -1,6 +1,6 @@
 #include <cstdint>
 
-#include "driver/nvcc/dependency_file.hpp"
+#include "driver/dependency_file.hpp"
 #include "driver/nvcc/host_source.hpp"
 #include "driver/nvcc/suitability.hpp"
 
@@ -12,6 +12,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (const auto* const listing = std::get_if<cukit::Listing>(&parsed)) cukit::objection_to(*listing, {});
   cukit::host_essence(text, size % 2 == 0);
   cukit::split_embedded_fatbin(text);
-  cukit::dependency_rule({text}, "a.cu", {});
+  cukit::nvcc_dependency_rule({text}, "a.cu", {});
   return 0;
 }

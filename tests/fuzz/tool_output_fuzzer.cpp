@@ -2,6 +2,7 @@
 
 #include "compat/math_overlay.hpp"
 #include "compat/support.hpp"
+#include "detect/architectures.hpp"
 #include "detect/macros.hpp"
 #include "detect/names.hpp"
 #include "detect/toolkit_layout.hpp"

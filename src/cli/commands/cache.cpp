@@ -63,7 +63,7 @@ Command describe_cache() {
           .subcommands = {{.name = "stats",
                            .summary = "Show the cache's size, and what happened to each compile",
                            .example = "cukit cache stats",
-                           .options = {{"--json", "", "print JSON"}},
+                           .options = {json_option()},
                            .run = run_cache_stats},
                           {.name = "clear",
                            .summary = "Remove every entry and reset the counts",

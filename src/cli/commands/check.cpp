@@ -5,6 +5,7 @@
 #include "cli/verdict_output.hpp"
 #include "compat/predict.hpp"
 #include "compat/survey.hpp"
+#include "detect/architectures.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -12,13 +13,7 @@ namespace {
 std::string checked_architecture(const std::string& written) {
   std::string name = lower_case(trim(written));
   if (name == "native" || name == "all" || name == "all-major") return name;
-  const std::optional<int> number = parse_architecture(name);
-  if (!number) {
-    throw Error(formatted("`{}` is not a GPU architecture", written), "write it as sm_90, compute_80 or 8.6",
-                ExitCode::Usage);
-  }
-  return formatted("{}_{}{}", name.starts_with("compute") ? "compute" : "sm", *number,
-                   name.substr(name.find_last_not_of("af") + 1));
+  return architectures_named({written}).front();
 }
 
 JudgeOptions case_to_check(const Arguments& arguments) {
@@ -58,8 +53,9 @@ int run_check(const Arguments& arguments) {
     print_line((arguments.has("--markdown") ? verdicts_as_markdown : verdicts_as_text)(survey.pairs,
                                                                                        survey.hosts_each));
   }
-  return std::ranges::any_of(survey.pairs, [](const JudgedPair& pair) { return pair.verdict.usable(); }) ? 0
-                                                                                                         : 1;
+  const bool one_works =
+      std::ranges::any_of(survey.pairs, [](const JudgedPair& pair) { return pair.verdict.usable(); });
+  return static_cast<int>(one_works ? ExitCode::Done : ExitCode::Failed);
 }
 
 Command describe_check() {
@@ -68,13 +64,13 @@ Command describe_check() {
           .summary = "Say which toolkits and host compilers work together, and why not",
           .example = "cukit check --cuda 11.8 --host gcc@13",
           .options = {{"--cuda", "V|PATH",
-                       "Only this toolkit, predicted if it is not installed; may be repeated"},
-                      {"--host", "SPEC|PATH", "Only this compiler, such as gcc@13; may be repeated"},
-                      {"--std", "STANDARD", "Check this C++ standard, such as c++20"},
-                      {"--arch", "LIST", "Check these GPU architectures, such as sm_80,sm_90"},
-                      {"--source", "FILE", "Also compile this CUDA source with each pair"},
-                      {"--json", "", "Print JSON"},
-                      {"--markdown", "", "Print Markdown, for CI summaries and bug reports"}},
+                       "only this toolkit, predicted if it is not installed; may be repeated"},
+                      {"--host", "SPEC|PATH", "only this compiler, such as gcc@13; may be repeated"},
+                      {"--std", "STANDARD", "check this C++ standard, such as c++20"},
+                      {"--arch", "LIST", "check these GPU architectures, such as sm_80,sm_90"},
+                      {"--source", "FILE", "also compile this CUDA source with each pair"},
+                      json_option(),
+                      {"--markdown", "", "print Markdown, for CI summaries and bug reports"}},
           .run = run_check};
 }
 

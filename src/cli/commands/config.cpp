@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/profile_output.hpp"
+#include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "profile/profile_folder.hpp"
 #include "setup/project_wishes.hpp"
@@ -11,17 +12,9 @@ namespace cukit::cli {
 namespace {
 
 Strings config_architectures(const Arguments& arguments) {
-  Strings names;
-  for (const std::string& written : split(join(arguments.list("--arch"), ","), ",; ")) {
-    if (lower_case(written) == "none") continue;
-    const std::optional<std::string> name = architecture_named(written);
-    if (!name) {
-      throw Error(formatted("`{}` is not a GPU architecture", written),
-                  "give a list such as sm_86,compute_90, or `none`", ExitCode::Usage);
-    }
-    if (!has(names, *name)) names.push_back(*name);
-  }
-  return names;
+  Strings written = split(lower_case(join(arguments.list("--arch"), ",")), ",;");
+  std::erase(written, "none");
+  return architectures_named(written);
 }
 
 Path config_clang(const std::string& request) {

@@ -72,7 +72,7 @@ Command describe_detect() {
           .topic = Topic::SetUp,
           .summary = "List the driver, GPUs, CUDA toolkits and host compilers on this machine",
           .example = "cukit detect",
-          .options = {{.name = "--json", .help = "Print JSON"}},
+          .options = {json_option()},
           .run = run_detect};
 }
 

@@ -83,8 +83,8 @@ Command describe_explain() {
           .summary = "Name the set-up fault behind a build log, and its fix",
           .example = "cukit explain build.log",
           .operands = {"LOG", Count::AtMostOne,
-                       "Output of nvcc, CMake, pip, MSBuild or a program; stdin without it"},
-          .options = {{.name = "--json", .help = "Print JSON"}},
+                       "output of nvcc, CMake, pip, MSBuild or a program; stdin without it"},
+          .options = {json_option()},
           .run = run_explain};
 }
 

@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/json_output.hpp"
 #include "compat/runnability.hpp"
+#include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 
 namespace cukit::cli {
@@ -58,13 +59,8 @@ struct InspectedMachine {
 
 InspectedMachine machine_to_inspect_for(const Arguments& arguments) {
   InspectedMachine machine;
-  for (const std::string& name : arguments.list("--arch")) {
-    const std::optional<int> architecture = parse_architecture(name);
-    if (!architecture) {
-      throw Error(formatted("`{}` is not a GPU architecture", name), "write it as sm_90 or 9.0",
-                  ExitCode::Usage);
-    }
-    machine.gpus.push_back({"", *architecture});
+  for (const std::string& name : architectures_named(arguments.list("--arch"))) {
+    machine.gpus.push_back({"", *parse_architecture(name)});
   }
   if (machine.gpus.empty()) {
     const Devices devices = detect_devices();
@@ -135,10 +131,10 @@ Command describe_inspect() {
       .topic = Topic::Diagnose,
       .summary = "List the device code in a binary, and say whether it runs here",
       .example = "cukit inspect ./saxpy",
-      .operands = {"FILE", Count::One, "An executable, library, object, fat binary, cubin or PTX file"},
-      .options = {{"--arch", "LIST", "Answer for these GPUs instead of this machine's, such as sm_75,sm_120"},
-                  {"--driver-cuda", "V", "Answer for a driver that supports this CUDA version"},
-                  {"--json", "", "Print JSON"}},
+      .operands = {"FILE", Count::One, "an executable, library, object, fat binary, cubin or PTX file"},
+      .options = {{"--arch", "LIST", "answer for these GPUs instead of this machine's, such as sm_75,sm_120"},
+                  {"--driver-cuda", "V", "answer for a driver that supports this CUDA version"},
+                  json_option()},
       .run = run_inspect};
 }
 

@@ -92,11 +92,11 @@ int run_install(const Arguments& arguments) {
 
 Command describe_install() {
   std::vector<Option> options = {
-      {"--with", "LIST", "Add libraries and tools, such as cublas,cufft,cuda-gdb"}};
+      {"--with", "LIST", "add libraries and tools, such as cublas,cufft,cuda-gdb"}};
   append(options, source_options());
-  append(options, {{"--download-only", "DIR", "Make a mirror in that folder, for a machine that is offline"},
-                   {"--dry-run", "", "Show what would be downloaded, and stop"},
-                   {.name = "--yes", .help = "Accept the licences without asking", .alias = "-y"}});
+  append(options, {{"--download-only", "DIR", "make a mirror in that folder, for a machine that is offline"},
+                   {"--dry-run", "", "show what would be downloaded, and stop"},
+                   {.name = "--yes", .help = "accept the licences without asking", .alias = "-y"}});
   return {
       .name = "install",
       .topic = Topic::Install,

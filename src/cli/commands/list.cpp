@@ -73,8 +73,7 @@ int run_list(const Arguments& arguments) {
 }
 
 Command describe_list() {
-  std::vector<Option> options = {{"--available", "", "List what the sources offer instead"},
-                                 {"--json", "", "Print JSON"}};
+  std::vector<Option> options = {{"--available", "", "list what the sources offer instead"}, json_option()};
   append(options, source_options());
   return {
       .name = "list",

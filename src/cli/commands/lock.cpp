@@ -70,7 +70,7 @@ int run_lock(const Arguments& arguments) {
 
 Command describe_lock() {
   std::vector<Option> options = source_options();
-  options.push_back({"--update", "", "Choose afresh, instead of keeping what is pinned"});
+  options.push_back({"--update", "", "choose afresh, instead of keeping what is pinned"});
   return {
       .name = "lock",
       .topic = Topic::Install,

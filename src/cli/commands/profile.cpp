@@ -83,8 +83,7 @@ int run_profile_import(const Arguments& arguments) {
   const ProfileTarget target = named_target(arguments.value("--name").value_or("default"));
   const ImportedBatch imported = import_batch_file(arguments.operands.front());
   for (const std::string& note : imported.notes) print_note(note);
-  const bool forced =
-      has(imported.flags, kOverrideFlag) || has(imported.flags, formatted("-{}", kOverrideFlag));
+  const bool forced = forces_compiler(imported.flags);
   const Choice choice = choose_tools({.cuda = imported.nvcc.string(),
                                       .host = imported.host.value_or("").string(),
                                       .allow_unsupported = forced || arguments.has("--allow-unsupported")},
@@ -98,7 +97,6 @@ int run_profile_import(const Arguments& arguments) {
 }
 
 Command describe_profile() {
-  const Option json = {"--json", "", "print JSON"};
   return {
       .name = "profile",
       .topic = Topic::SetUp,
@@ -107,13 +105,13 @@ Command describe_profile() {
       .subcommands = {{.name = "list",
                        .summary = "List the profiles, with a star by the one in use",
                        .example = "cukit profile list",
-                       .options = {json},
+                       .options = {json_option()},
                        .run = run_profile_list},
                       {.name = "show",
                        .summary = "Show a profile's tools and flags",
                        .example = "cukit profile show --json",
                        .operands = {"NAME", Count::AtMostOne, "the active profile unless named"},
-                       .options = {json},
+                       .options = {json_option()},
                        .run = run_profile_show},
                       {.name = "use",
                        .summary = "Compile with this profile from now on",

@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "install/store.hpp"
+#include "install/store_work.hpp"
 #include "profile/profile_folder.hpp"
 
 namespace cukit::cli {
@@ -26,9 +27,8 @@ int run_remove(const Arguments& arguments) {
   for (const Path& folder : folders) {
     for (const std::string& name : profile_names()) {
       if (!profile_uses(name, folder)) continue;
-      print_note(formatted("{} the profile `{}` uses {}; run `cukit config --name {}` to choose again",
-                           styled("warning:", Style::Warning, os::Stream::Err), name, folder.filename(),
-                           name));
+      print_warning(formatted("the profile `{0}` uses {1}; run `cukit config --name {0}` to choose again",
+                              name, folder.filename()));
     }
     remove_from_store(folder, print_note);
     print_note(formatted("Removed {}", folder.filename()));
@@ -42,7 +42,7 @@ Command describe_remove() {
       .topic = Topic::Install,
       .summary = "Remove toolkits and compilers that cukit has installed",
       .example = "cukit remove cuda-12.4.1",
-      .operands = {"ID", Count::AtLeastOne, "As `cukit list` shows it"},
+      .operands = {"ID", Count::AtLeastOne, "as `cukit list` shows it"},
       .run = run_remove,
   };
 }

@@ -6,9 +6,11 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "cli/building.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "driver/invocation.hpp"
 #include "os/interrupt.hpp"
 #include "os/system.hpp"
+#include "profile/exports.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -67,10 +69,7 @@ int run_run(const Arguments& arguments) {
 
   os::Command program{*request.output, arguments.trailing};
   if (os::is_windows()) {
-    // Windows has no run paths: the toolkit's libraries are found through PATH.
-    const Path programs = toolchain.toolkit.nvcc.parent_path();
-    program.environment["PATH"] =
-        formatted("{};{};{}", programs, programs / "x64", os::variable("PATH").value_or(""));
+    program.environment = applied_exports({.prepended = {{"PATH", dll_folders(toolchain.toolkit)}}});
   }
   if (arguments.has("--watch")) watch(request, rebuild, program);
   return rebuild() ? os::run_attached(program) : static_cast<int>(ExitCode::Failed);

@@ -6,6 +6,7 @@
 #include "compat/diagnose.hpp"
 #include "compat/probe.hpp"
 #include "compat/releases.hpp"
+#include "detect/architectures.hpp"
 #include "detect/names.hpp"
 #include "os/system.hpp"
 
@@ -48,9 +49,9 @@ Check check_launch(const Toolchain& toolchain, const std::vector<Gpu>& gpus) {
   const Path program = folder.path() / formatted("launch{}", os::platform().executable_suffix);
   write_file(folder.path() / "launch.cu", embedded_file("launch.cu"));
   Strings arguments = toolchain.flags;
-  append(arguments, architecture_flags(architectures));
+  append(arguments, architecture_arguments(architectures));
   append(arguments, {"launch.cu", "-o", program.filename().string()});
-  os::Command build = nvcc_command(toolchain.toolkit, toolchain.host, arguments);
+  os::Command build = isolated_nvcc(toolchain.toolkit, toolchain.host, arguments);
   build.folder = folder.path();
 
   const os::CaptureOptions limit{.timeout = std::chrono::minutes(2)};

@@ -38,35 +38,6 @@ Paths oneapi_compilers() {
   return compilers;
 }
 
-// Folders that may be a conda environment, a virtual environment or an installed Python.
-Paths windows_python_prefixes() {
-  Paths prefixes;
-  for (const char* variable : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
-    if (const std::optional<std::string> prefix = os::variable(variable)) prefixes.emplace_back(*prefix);
-  }
-  if (const std::optional<Path> python = find_on_path("python")) prefixes.push_back(python->parent_path());
-  for (const char* variable : {"USERPROFILE", "LOCALAPPDATA", "ProgramData"}) {
-    for (const Path base : {"miniforge3", "miniconda3", "anaconda3", "micromamba", ".conda"}) {
-      if (const std::optional<Path> prefix = under_variable(variable, base)) prefixes.push_back(*prefix);
-      append(prefixes, entries_under(variable, base / "envs"));
-    }
-  }
-  append(prefixes, entries_under("LOCALAPPDATA", "Programs/Python"));
-  append(prefixes, entries_under("APPDATA", "Python"));
-  return prefixes;
-}
-
-Paths windows_python_toolkits() {
-  Paths roots;
-  for (const Path& prefix : windows_python_prefixes()) {
-    roots.push_back(prefix / "Library");
-    append(roots, entries_of(under(prefix, "Lib/site-packages/nvidia")));
-    append(roots, entries_of(under(prefix, "site-packages/nvidia")));
-  }
-  std::erase_if(roots, [](const Path& root) { return !is_file(root / "bin" / "nvcc.exe"); });
-  return roots;
-}
-
 }  // namespace
 
 Search<HostCompiler> find_windows_hosts() {
@@ -120,7 +91,7 @@ Paths windows_toolkit_roots() {
     roots.emplace_back(os::registry_text(formatted(R"({}\{})", kKey, release), "InstallDir").value_or(""));
   }
   append(roots, entries_under("ProgramFiles", "NVIDIA GPU Computing Toolkit/CUDA"));
-  append(roots, windows_python_toolkits());
+
   keep_first_of_each(roots, is_folder);
   return roots;
 }

@@ -17,8 +17,8 @@ Search<HostCompiler> find_windows_hosts();
 // toolset). Runs the compiler for its version; throws an Error for anything else.
 HostCompiler windows_host_at(const Path& compiler);
 
-// Folders that may hold bin\nvcc.exe: CUDA_PATH and its kin, the registry, Program Files, and the Windows
-// layouts of conda and pip. Only folders that exist, without repeats.
+// Folders that may hold bin\nvcc.exe: CUDA_PATH and its kin, the registry and Program Files.
+// Only folders that exist, without repeats.
 Paths windows_toolkit_roots();
 
 struct WindowsSdk {

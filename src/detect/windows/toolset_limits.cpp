@@ -38,9 +38,8 @@ bool has_toolset(const Version& compiler) {
 
 std::string advice_for_present_toolset(const Version& compiler) {
   return formatted(
-      "MSVC 14.{0} suits this toolkit and is here: run `cukit check --host msvc@14.{0}`, and if that fails, "
-      "{1} "
-      "in the Visual Studio Installer",
+      "MSVC 14.{0} suits this toolkit and is here: run `cukit check --host msvc@14.{0}`, and if that "
+      "fails, {1} in the Visual Studio Installer",
       compiler.part(1), find_windows_sdks().empty() ? "add a Windows SDK" : "choose Repair");
 }
 

@@ -30,13 +30,10 @@ Path cuda_folder_of(const Toolkit& toolkit) {
 // Objects are linked by the host compiler, so they must be made for its C and C++ libraries.
 Strings library_arguments_of(const HostCompiler& host) {
   if (host.family != HostFamily::Gcc) return {};
-  const auto ask = [&](const char* question) {
-    return std::string(trim(os::capture({host.path, {question}}).out));
-  };
   Strings arguments = {
-      "--no-default-config", "--target=" + ask("-dumpmachine"),
-      "--gcc-install-dir=" + real_path(ask("-print-libgcc-file-name")).parent_path().string()};
-  if (const std::string sysroot = ask("-print-sysroot"); !sysroot.empty()) {
+      "--no-default-config", "--target=" + answer_of(host, "-dumpmachine"),
+      "--gcc-install-dir=" + real_path(answer_of(host, "-print-libgcc-file-name")).parent_path().string()};
+  if (const std::string sysroot = answer_of(host, "-print-sysroot"); !sysroot.empty()) {
     arguments.push_back("--sysroot=" + real_path(sysroot).string());
   }
   return arguments;

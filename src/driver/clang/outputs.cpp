@@ -1,12 +1,10 @@
 #include "driver/clang/outputs.hpp"
 
-#include <array>
 #include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "driver/clang/translation.hpp"
-#include "driver/nvcc/dependency_file.hpp"
 
 namespace cukit {
 namespace {
@@ -18,10 +16,6 @@ bool wants_dependencies(const Invocation& invocation) {
 
 Path in_output_folder(const Invocation& invocation, const Path& file) {
   return Path(invocation.value("--output-directory").value_or("")) / file;
-}
-
-std::string escaped_for_make(const std::string& file) {
-  return replace_all(replace_all(replace_all(file, " ", "\\ "), "#", "\\#"), "$", "$$");
 }
 
 }  // namespace
@@ -51,29 +45,14 @@ Emit emit_of(const Invocation& invocation) {
 }
 
 Path product_of(const Invocation& invocation, const Path& source) {
-  constexpr std::array kEndings = {".ptx", ".cubin", ".fatbin", ".o"};
-  const std::string usual =
-      source.stem().string() + kEndings.at(static_cast<std::size_t>(emit_of(invocation)));
-  return in_output_folder(invocation, invocation.value("--output-file").value_or(usual));
+  const Path usual = usual_output(source, emit_of(invocation));
+  return in_output_folder(invocation, invocation.value("--output-file").value_or(usual.string()));
 }
 
 std::optional<Path> dependency_file_of(const Invocation& invocation, const Path& source) {
   if (!wants_dependencies(invocation)) return std::nullopt;
   return invocation.value("--dependency-output")
       .value_or(product_of(invocation, source).replace_extension(".d").string());
-}
-
-std::string dependency_text(const Invocation& invocation, const Path& source, const Paths& headers) {
-  const DependencyStyle style = dependency_style(invocation, source);
-  std::string rule = formatted("{} : {}", style.target, escaped_for_make(source.string()));
-  std::string phony;
-  std::set<std::string> seen = {source.string()};
-  for (const Path& header : headers) {
-    if (!seen.insert(header.string()).second) continue;
-    rule += " \\\n    " + escaped_for_make(header.string());
-    phony += "\n" + escaped_for_make(header.string()) + ":\n";
-  }
-  return rule + "\n" + (style.phony_targets ? phony : "");
 }
 
 Strings arguments_for_the_rest(const Invocation& invocation, const std::map<Path, Path>& objects) {
@@ -98,7 +77,7 @@ bool may_need_device_link(const Invocation& invocation, const Toolkit& toolkit) 
     return library == "cuda" ||
            (contains(file, ".so") && std::ranges::any_of(toolkit.library_folders, holds_it));
   };
-  return !std::ranges::all_of(list_items(join(invocation.values("--library"), ",")), is_shared);
+  return !std::ranges::all_of(invocation.items("--library"), is_shared);
 }
 
 }  // namespace cukit

@@ -17,7 +17,6 @@ Path product_of(const Invocation& invocation, const Path& source);
 
 // What -MD or -MMD asks for; nothing without them.
 std::optional<Path> dependency_file_of(const Invocation& invocation, const Path& source);
-std::string dependency_text(const Invocation& invocation, const Path& source, const Paths& headers);
 
 // The command with each CUDA source replaced by its object, or left out if it has none.
 Strings arguments_for_the_rest(const Invocation& invocation, const std::map<Path, Path>& objects);

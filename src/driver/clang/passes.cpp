@@ -91,7 +91,7 @@ Job ClangPasses::job_for(const Progress& progress, const std::optional<Precompil
     HeaderUse use{
         files_read(pass),
         precompiled ? precompiled->header_folders : clang_header_folders(pass.clang, runner_.scratch()),
-        macro_definitions(pass.clang.arguments)};
+        definitions_in(pass.clang.arguments)};
     if (use.header_folders.empty() || use.files_read.empty())
       return Uncacheable{"Clang does not report its headers"};
     std::set<std::string> covered;

@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "driver/clang/host_assembly.hpp"
+#include "driver/dependency_file.hpp"
 #include "driver/stored_files.hpp"
 
 namespace cukit {
@@ -179,10 +180,11 @@ void ClangPlanner::add_delivery(const Unit& unit, const Path& result, const Invo
     if (dependencies) {
       Paths headers;
       for (const ClangPass& pass : unit.passes) append(headers, ClangPasses::files_read(pass));
-      if (invocation.has("--generate-nonsystem-dependencies-with-compile")) {
+      const DependencyStyle style = dependency_style(invocation, unit.source);
+      if (!style.system_headers) {
         headers = without_system_headers(std::move(headers), unit.passes.front().clang, runner_->scratch());
       }
-      write_file(*dependencies, dependency_text(invocation, unit.source, headers));
+      write_file(*dependencies, dependency_rule(headers, unit.source, style));
     }
     write_output_file(product, read_file(result));
     return StageResult{.why = "always runs"};

@@ -1,6 +1,5 @@
 #include "driver/clang/preamble.hpp"
 
-#include <cctype>
 #include <utility>
 
 #include "base/files.hpp"
@@ -13,7 +12,7 @@ namespace {
 class DirectiveReader {
  public:
   explicit DirectiveReader(std::string_view source)
-      : source_(source), at_(source.starts_with("\xEF\xBB\xBF") ? 3 : 0) {}
+      : source_(source), at_(source.size() - without_byte_order_mark(source).size()) {}
 
   std::size_t offset() const { return at_; }
   int line() const { return line_; }
@@ -88,11 +87,6 @@ class DirectiveReader {
   std::size_t at_;
   int line_ = 1;
 };
-
-std::string_view leading_identifier(std::string_view text) {
-  const auto is_part = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  return {text.begin(), std::ranges::find_if_not(text, is_part)};
-}
 
 // Any other condition may expand a macro, and so come to ask for a line number or for a file beside it.
 bool only_tests_definitions(std::string_view condition) {

@@ -69,15 +69,6 @@ Paths clang_header_folders(const os::Command& clang, const Path& scratch) {
   return parse_survey(os::capture(survey).err).value_or(CompilerSurvey()).header_folders;
 }
 
-Strings macro_definitions(const Strings& arguments) {
-  Strings definitions;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    if (index > 0 && arguments[index - 1] == "-D") definitions.push_back(arguments[index]);
-    if (arguments[index].starts_with("-D")) definitions.push_back(arguments[index].substr(2));
-  }
-  return definitions;
-}
-
 std::optional<Precompiled> Precompiler::obtain(const os::Command& clang, const std::string& text,
                                                const std::stop_token& stop) {
   if (runner_.mode() == CacheMode::Off) return std::nullopt;
@@ -149,7 +140,7 @@ std::optional<CacheEntry> Precompiler::build(const os::Command& clang, const Pat
   if (!result.succeeded()) return std::nullopt;
 
   HeaderUse use{parse_make_rule(read_file(rule)), clang_header_folders(clang, runner_.scratch()),
-                macro_definitions(clang.arguments)};
+                definitions_in(clang.arguments)};
   if (use.header_folders.empty()) return std::nullopt;
   // The preamble's own file is too young to be evidence, and is in the key. Its macros may name headers.
   std::erase_if(use.files_read,

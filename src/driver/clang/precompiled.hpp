@@ -52,7 +52,4 @@ class Precompiler {
 // Where that pass searches for headers. Empty if it does not say.
 Paths clang_header_folders(const os::Command& clang, const Path& scratch);
 
-// The values of the -D options.
-Strings macro_definitions(const Strings& arguments);
-
 }  // namespace cukit

@@ -28,11 +28,6 @@ Strings tool_words(const std::string& value) {
   return words;
 }
 
-// A word that is no option is the value of the one before it, unless it names a response file.
-bool is_among(const std::string& word, const Strings& beginnings) {
-  return word.starts_with('-') ? starts_with_any(word, beginnings) : !word.starts_with('@');
-}
-
 class Translator {
  public:
   Translator(const Invocation& invocation, const Version& clang)
@@ -97,10 +92,8 @@ class Translator {
 
   // The device pass reads host code too, so it needs whatever changes the meaning of that.
   void add_host_word(const std::string& word) {
-    const HostOptionRules& rules = host_option_rules();
     const TomlReader host = clang_section("host");
-    if (!is_among(word, rules.plain) || starts_with_any(word, rules.not_plain) ||
-        starts_with_any(word, host.texts("refused"))) {
+    if (!is_plain_host_word(word) || starts_with_any(word, host.texts("refused"))) {
       throw clang_refusal("the host compiler's option " + word);
     }
     result_.host.push_back(word);
@@ -109,7 +102,7 @@ class Translator {
 
   static void add_tool_words(const Argument& argument, Strings& words) {
     for (const std::string& word : tool_words(argument.value)) {
-      if (!is_among(word, argument.option->plain))
+      if (!is_plain_word(word, argument.option->plain))
         throw clang_refusal(argument.option->short_name + " " + word);
       words.push_back(word);
     }
@@ -144,23 +137,6 @@ Translation translate_for_clang(const Invocation& invocation, const Version& cla
   Translator translator(invocation, clang);
   for (const Argument& argument : invocation.arguments) translator.add(argument);
   return translator.finish();
-}
-
-Strings list_items(std::string_view value) {
-  Strings items(1);
-  bool in_quotes = false;
-  for (std::size_t at = 0; at < value.size(); ++at) {
-    if (value[at] == '"') in_quotes = !in_quotes;
-    if (value.substr(at, 2) == "\\,") {
-      items.back() += value[++at];
-    } else if (value[at] == ',' && !in_quotes) {
-      items.emplace_back();
-    } else {
-      items.back() += value[at];
-    }
-  }
-  std::erase(items, "");
-  return items;
 }
 
 }  // namespace cukit

@@ -31,7 +31,4 @@ Translation translate_for_clang(const Invocation& invocation, const Version& cla
 
 Error clang_refusal(std::string_view what);
 
-// The items of a list option's value: nvcc splits at commas that are neither escaped nor in quotes.
-Strings list_items(std::string_view value);
-
 }  // namespace cukit

@@ -1,10 +1,7 @@
 #include "driver/nvcc/listing.hpp"
 
-#include <cctype>
-
 #include "base/text.hpp"
 #include "driver/nvcc/shell_words.hpp"
-#include "driver/options.hpp"
 
 namespace cukit {
 namespace {
@@ -24,11 +21,8 @@ std::string_view without_redirections(std::string_view line, const Path& scratch
 }
 
 bool is_assignment(std::string_view line) {
-  const auto is_in_name = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-  };
-  const auto end = std::ranges::find_if_not(line, is_in_name);
-  return end != line.begin() && end != line.end() && *end == '=';
+  const std::string_view name = leading_identifier(line);
+  return !name.empty() && line.substr(name.size()).starts_with('=');
 }
 
 void add_values(const Step& step, std::initializer_list<std::string_view> options, Paths& files) {

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "driver/nvcc/dependency_file.hpp"
+#include "driver/dependency_file.hpp"
 #include "driver/nvcc/early_device_compile.hpp"
 #include "driver/nvcc/early_host_compile.hpp"
 #include "driver/nvcc/suitability.hpp"
@@ -18,7 +18,7 @@ Stage dependencies_stage(const Step& step, const Invocation& invocation, const S
     Strings preprocessed;
     for (const Path& input : step.inputs) preprocessed.push_back(read_file(input));
     try {
-      write_file(step.outputs.front(), dependency_rule(preprocessed, step.source, style));
+      write_file(step.outputs.front(), nvcc_dependency_rule(preprocessed, step.source, style));
     } catch (const Error&) {
       throw NeedsNvcc("the dependency file cannot be written");
     }

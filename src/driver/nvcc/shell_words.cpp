@@ -1,7 +1,5 @@
 #include "driver/nvcc/shell_words.hpp"
 
-#include <cctype>
-
 #include "base/text.hpp"
 
 namespace cukit {
@@ -16,11 +14,8 @@ char take_letter(std::string_view& rest) {
 // These take what follows their opening character from `rest`, and add it to `word`.
 
 bool take_variable(std::string_view& rest, const os::EnvironmentChanges& variables, std::string& word) {
-  std::string name;
-  while (!rest.empty() &&
-         (std::isalnum(static_cast<unsigned char>(rest.front())) != 0 || rest.front() == '_')) {
-    name += take_letter(rest);
-  }
+  const std::string name(leading_identifier(rest));
+  rest.remove_prefix(name.size());
   const auto found = variables.find(name);
   if (found == variables.end()) return false;
   word += found->second.value_or("");

@@ -7,15 +7,9 @@
 namespace cukit {
 namespace {
 
-// A word that is no option is the value of the one before it, unless it names a response file.
-bool is_plain_word(const std::string& word, const Strings& plain) {
-  return word.starts_with('-') ? starts_with_any(word, plain) : !word.starts_with('@');
-}
-
 std::optional<Passthrough> objection_to_host_step(const Step& step) {
-  const HostOptionRules& rules = host_option_rules();
   for (const std::string& word : host_options(step)) {
-    if (!is_plain_word(word, rules.plain) || starts_with_any(word, rules.not_plain)) {
+    if (!is_plain_host_word(word)) {
       return Passthrough{"host option " +
                          word.substr(0, word.starts_with('@') ? 1 : word.find_first_of("=,/"))};
     }

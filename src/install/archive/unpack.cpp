@@ -8,9 +8,9 @@
 namespace cukit {
 namespace {
 
-class Unpacker {
+class EntryWriter {
  public:
-  Unpacker(std::string name, Path folder, Placement place, UnpackLimits limits)
+  EntryWriter(std::string name, Path folder, Placement place, UnpackLimits limits)
       : name_(std::move(name)), folder_(std::move(folder)), place_(std::move(place)), limits_(limits) {}
 
   void unpack_all(ArchiveReader& reader) {
@@ -133,19 +133,19 @@ std::vector<Link> unpack(const ByteSource& bytes, const std::string& archive_nam
   using Format = ArchiveReader::Format;
   const bool is_conda = archive_name.ends_with(".conda");
   const bool is_zip = is_conda || archive_name.ends_with(".zip") || archive_name.ends_with(".whl");
-  Unpacker unpacker(archive_name, folder, place, limits);
+  EntryWriter entries(archive_name, folder, place, limits);
   ArchiveReader reader(bytes, is_zip ? Format::Zip : Format::Tar, archive_name);
   if (!is_conda) {
-    unpacker.unpack_all(reader);
-    return unpacker.take_links();
+    entries.unpack_all(reader);
+    return entries.take_links();
   }
   // A .conda is a zip of two tar archives: the files, and what describes them.
   while (const std::optional<ArchiveEntry> member = reader.next_entry()) {
     if (!member->path.ends_with(".tar.zst")) continue;
     ArchiveReader inner([&] { return reader.next_block(); }, Format::Tar, archive_name);
-    unpacker.unpack_all(inner);
+    entries.unpack_all(inner);
   }
-  return unpacker.take_links();
+  return entries.take_links();
 }
 
 }  // namespace cukit

@@ -12,8 +12,8 @@ std::weak_ordering compare_package_versions(std::string_view left, std::string_v
 // Whether a version meets a condition such as "12.4.*", ">=6,<13.0a0" or "1.2|1.4.*". Empty allows all.
 bool version_meets(std::string_view version, std::string_view condition);
 
-// A dependency as an index writes it: "libgcc >=12", "cuda-cudart 12.4.127 he02047a_2", "libgomp
-// ==16.2.0=*_7".
+// A dependency as an index writes it: "libgcc >=12", "cuda-cudart 12.4.127 he02047a_2",
+// "libgomp ==16.2.0=*_7".
 struct MatchSpec {
   std::string name;
   std::string version;

@@ -15,9 +15,8 @@ std::string transfer_hint(const HttpFailure& failure) {
   }
   if (failure.status == 401 || failure.status == 403)
     return "put your credentials in the address or in ~/.netrc";
-  return "check the network and https_proxy, then run this again: downloads resume. --mirror and --source "
-         "choose "
-         "another server";
+  return "check the network and https_proxy, then run this again: downloads resume. "
+         "--mirror and --source choose another server";
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "detect/macros.hpp"
 #include "detect/memo.hpp"
 #include "detect/names.hpp"
@@ -56,6 +57,16 @@ TEST(Names, AnyVersionSurvivesBeingWrittenAndRead) {
     EXPECT_EQ(title_from_macros(formatted("#define __GNUC_MINOR__ {}\n#define __GNUC__ {}", version.part(1),
                                           version.part(0))),
               formatted("GCC {}.0", version.first(2)));
+  }
+}
+
+TEST(Architectures, AreTakenAsPeopleWriteThem) {
+  EXPECT_EQ(architecture_named("8.6"), "sm_86");
+  EXPECT_EQ(architecture_named(" SM_90a"), "sm_90a");
+  EXPECT_EQ(architecture_named("12.0"), "sm_120");
+  EXPECT_EQ(architecture_named("compute_80"), "compute_80");
+  for (const char* wrong : {"", "8", "sm_", "native", "-86", "86 -o x"}) {
+    EXPECT_EQ(architecture_named(wrong), std::nullopt) << wrong;
   }
 }
 

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "detect/windows/compiler.hpp"
-#include "detect/windows/search.hpp"
 #include "detect/windows/toolset_limits.hpp"
 #include "support/sandbox.hpp"
 
@@ -134,17 +133,6 @@ TEST_F(VisualStudioTest, AdviceForAStudioTooOldToOfferTheToolsetIsTheBuildTools)
 
 TEST_F(VisualStudioTest, AdviceForAnAncientToolkitIsANewerOne) {
   EXPECT_THAT(toolset_advice({3, 2}, {15}), HasSubstr("cukit install cuda"));
-}
-
-TEST_F(VisualStudioTest, ToolkitsOfCondaAndPipAreCandidates) {
-  sandbox.write("env/Library/bin/nvcc.exe", "");
-  sandbox.write("venv/Lib/site-packages/nvidia/cu13/bin/nvcc.exe", "");
-  sandbox.write("venv/Lib/site-packages/nvidia/cudnn/bin/cudnn64_9.dll", "");
-  sandbox.set_variable("CONDA_PREFIX", (sandbox.root() / "env").string());
-  sandbox.set_variable("VIRTUAL_ENV", (sandbox.root() / "venv").string());
-  const Path wheels = sandbox.root() / "venv/Lib/site-packages/nvidia";
-  EXPECT_THAT(windows_toolkit_roots(), AllOf(Contains(sandbox.root() / "env/Library"),
-                                             Contains(wheels / "cu13"), Not(Contains(wheels / "cudnn"))));
 }
 
 }  // namespace

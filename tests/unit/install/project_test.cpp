@@ -37,7 +37,8 @@ TEST(ProjectFile, NoValueCanPassForAnOptionOrAPath) {
 
 TEST(ProjectFile, ATableWithoutANameOrAnEndlessKeyIsAnErrorAndNoCrash) {
   const test::Sandbox sandbox;
-  for (const std::string& text : {std::string("[\n"), replace_all(std::string(200'000, '.'), ".", "a.") + "a = 1"}) {
+  for (const std::string& text :
+       {std::string("[\n"), replace_all(std::string(200'000, '.'), ".", "a.") + "a = 1"}) {
     EXPECT_THAT(test::error_from([&] { read_project(sandbox.write("cukit.toml", text)); }).what(),
                 HasSubstr("cukit.toml:1"));
   }

@@ -56,16 +56,6 @@ TEST(Profile, WindowsPathInDoubleQuotesIsExplained) {
   EXPECT_THAT(profile_error(R"(clang = "C:\tools\bin")").hint(), HasSubstr("'single' quotes"));
 }
 
-TEST(Profile, ArchitecturesAreTakenAsPeopleWriteThem) {
-  EXPECT_EQ(architecture_named("8.6"), "sm_86");
-  EXPECT_EQ(architecture_named(" SM_90a"), "sm_90a");
-  EXPECT_EQ(architecture_named("12.0"), "sm_120");
-  EXPECT_EQ(architecture_named("compute_80"), "compute_80");
-  for (const char* wrong : {"", "8", "sm_", "native", "-86", "86 -o x"}) {
-    EXPECT_EQ(architecture_named(wrong), std::nullopt) << wrong;
-  }
-}
-
 TEST(Profile, AnEditEndsCukitsLeaveToChooseAgain) {
   const std::string text = profile_text({.cuda = "/opt/cuda", .host = "/usr/bin/g++", .automatic = true});
   EXPECT_TRUE(parse_profile(text, "p.toml").automatic);

@@ -1,4 +1,4 @@
-#include "driver/nvcc/dependency_file.hpp"
+#include "driver/dependency_file.hpp"
 
 #include <set>
 
@@ -10,8 +10,7 @@ namespace {
 // nvcc escapes spaces and nothing else, and turns the preprocessor's doubled backslashes around.
 std::string in_rule(std::string_view file) { return replace_all(replace_all(file, "\\\\", "/"), " ", "\\ "); }
 
-// Calls `visit` with the name and flags of every `# 1 "name" 1 ...`, which marks the start of an included
-// file.
+// Calls `visit` with the name and flags of every `# 1 "name" 1 ...`, which starts an included file.
 template <typename Visit>
 void for_each_included_file(std::string_view text, const Visit& visit) {
   constexpr std::string_view kMarker = "\n# 1 \"";
@@ -22,6 +21,23 @@ void for_each_included_file(std::string_view text, const Visit& visit) {
     const std::string_view flags = line.substr(quote + 1);
     if (flags.starts_with(" 1") && !line.starts_with('<')) visit(line.substr(0, quote), flags);
   }
+}
+
+std::string escaped_for_make(const Path& file) {
+  return replace_all(replace_all(replace_all(file.string(), " ", "\\ "), "#", "\\#"), "$", "$$");
+}
+
+// The files are escaped already, the source first. Repeats are left out.
+std::string rule_text(const Strings& files, const DependencyStyle& style) {
+  std::string rule = formatted("{} : {}", style.target, files.front());
+  std::string phony;
+  std::set<std::string_view> seen = {files.front()};
+  for (const std::string& file : files) {
+    if (!seen.insert(file).second) continue;
+    rule += " \\\n    " + file;
+    phony += "\n" + file + ":\n";
+  }
+  return rule + "\n" + (style.phony_targets ? phony : "");
 }
 
 }  // namespace
@@ -35,19 +51,21 @@ DependencyStyle dependency_style(const Invocation& invocation, const Path& sourc
       .phony_targets = invocation.has("--generate-dependency-targets")};
 }
 
-std::string dependency_rule(const Strings& preprocessed, const Path& source, const DependencyStyle& style) {
-  const std::string source_name = source.string();
-  std::set<std::string_view> seen = {source_name};
-  std::string rule = formatted("{} : {}", style.target, in_rule(source_name));
-  std::string phony;
+std::string nvcc_dependency_rule(const Strings& preprocessed, const Path& source,
+                                 const DependencyStyle& style) {
+  Strings files = {in_rule(source.string())};
   for (const std::string& text : preprocessed) {
     for_each_included_file(text, [&](std::string_view file, std::string_view flags) {
-      if ((!style.system_headers && contains(flags, "3")) || !seen.insert(file).second) return;
-      rule += " \\\n    " + in_rule(file);
-      phony += "\n" + in_rule(file) + ":\n";
+      if (style.system_headers || !contains(flags, "3")) files.push_back(in_rule(file));
     });
   }
-  return rule + "\n" + (style.phony_targets ? phony : "");
+  return rule_text(files, style);
+}
+
+std::string dependency_rule(const Paths& headers, const Path& source, const DependencyStyle& style) {
+  Strings files = {escaped_for_make(source)};
+  std::ranges::transform(headers, std::back_inserter(files), escaped_for_make);
+  return rule_text(files, style);
 }
 
 }  // namespace cukit
