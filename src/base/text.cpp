@@ -5,6 +5,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <functional>
 
 namespace cukit {
 namespace {
@@ -32,6 +33,11 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string detail::format_erased(fmt::string_view pattern, fmt::format_args values) {
   return fmt::vformat(pattern, values);
+}
+
+bool long_text_contains(std::string_view text, std::string_view part) {
+  return std::search(text.begin(), text.end(),
+                     std::boyer_moore_horspool_searcher(part.begin(), part.end())) != text.end();
 }
 
 bool starts_with_any(std::string_view word, const Strings& beginnings) {

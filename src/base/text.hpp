@@ -44,6 +44,9 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// The same for megabytes of text, where it pays to skip ahead rather than stop at each first letter.
+bool long_text_contains(std::string_view text, std::string_view part);
+
 template <typename Range, typename T>
 bool has(const Range& range, const T& element) {
   return std::find(std::begin(range), std::end(range), element) != std::end(range);

@@ -13,23 +13,38 @@ constexpr std::string_view kEntryFormat = "cukit cache entry 1";
 // A damaged header must not make us ask for all the memory there is.
 constexpr unsigned long long kLargestEntry = 4ULL << 30U;
 
+// One checksummed frame of the pieces in a row, which are never copied together: some are many megabytes.
+std::string compressed(const std::vector<std::string_view>& pieces) {
+  std::size_t plain_size = 0;
+  for (const std::string_view piece : pieces) plain_size += piece.size();
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), plain_size);
+  // Only the pages that are written to take memory.
+  const std::size_t room = ZSTD_compressBound(plain_size);
+  const std::unique_ptr<char[]> frame = std::make_unique_for_overwrite<char[]>(room);
+  ZSTD_outBuffer output{frame.get(), room, 0};
+  for (const std::string_view piece : pieces) {
+    ZSTD_inBuffer input{piece.data(), piece.size(), 0};
+    if (ZSTD_isError(ZSTD_compressStream(context.get(), &output, &input)) != 0 || input.pos != input.size)
+      return "";
+  }
+  return ZSTD_endStream(context.get(), &output) == 0 ? std::string(frame.get(), output.pos) : "";
+}
+
 }  // namespace
 
 std::string encode_entry(const CacheEntry& entry) {
   Packer packer;
-  packer.text(kEntryFormat).texts(entry.evidence.claims()).texts(entry.file_names).texts(entry.file_contents);
-  packer.text(entry.scratch_name);
+  packer.text(kEntryFormat).texts(entry.evidence.claims()).texts(entry.file_names).text(entry.scratch_name);
+  packer.number(std::ssize(entry.printed));
   for (const Printed& printed : entry.printed) packer.text(printed.out).text(printed.err);
-  const std::string plain = packer.take();
-
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  std::string frame(ZSTD_compressBound(plain.size()), '\0');
-  const std::size_t size =
-      ZSTD_compress2(context.get(), frame.data(), frame.size(), plain.data(), plain.size());
-  frame.resize(ZSTD_isError(size) != 0 ? 0 : size);
-  return frame;
+  for (const std::string& content : entry.file_contents) packer.number(std::ssize(content));
+  const std::string head = packer.take();
+  std::vector<std::string_view> pieces = {head};
+  pieces.insert(pieces.end(), entry.file_contents.begin(), entry.file_contents.end());
+  return compressed(pieces);
 }
 
 std::optional<CacheEntry> decode_entry(std::string_view bytes) {
@@ -42,12 +57,14 @@ std::optional<CacheEntry> decode_entry(std::string_view bytes) {
     if (fields.text() != kEntryFormat) return std::nullopt;
     CacheEntry entry{.evidence = Evidence(fields.texts()),
                      .file_names = fields.texts(),
-                     .file_contents = fields.texts(),
                      .scratch_name = std::string(fields.text())};
-    while (!fields.at_end())
+    for (std::int64_t left = fields.number(); left > 0; --left) {
       entry.printed.push_back({std::string(fields.text()), std::string(fields.text())});
-    if (entry.file_names.size() != entry.file_contents.size()) return std::nullopt;
-    return entry;
+    }
+    std::vector<std::int64_t> sizes(entry.file_names.size());
+    for (std::int64_t& file_size : sizes) file_size = fields.number();
+    for (const std::int64_t file_size : sizes) entry.file_contents.emplace_back(fields.take(file_size));
+    return fields.at_end() ? std::optional(std::move(entry)) : std::nullopt;
   } catch (const std::exception&) {
     return std::nullopt;
   }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cctype>
-#include <functional>
 
 #include "base/text.hpp"
 
@@ -140,8 +139,7 @@ IncludeScan scan_includes(std::string_view source) {
   // The last three make the assembler read a file.
   for (const std::string_view word : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed(",
                                       "GCC dependency", ".incbin", ".include \\\"", ".include \""}) {
-    const std::boyer_moore_horspool_searcher searcher(word.begin(), word.end());
-    if (std::search(code.begin(), code.end(), searcher) != code.end()) scan.unpredictable = word;
+    if (long_text_contains(code, word)) scan.unpredictable = word;
   }
   return scan;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -41,8 +40,7 @@ class Unpacker {
   bool at_end() const { return rest_.empty(); }
   std::int64_t number() {
     std::int64_t value = 0;
-    std::memcpy(&value, take(sizeof value).data(),
-                sizeof value);  // NOLINT(*-data-usage): take checks the size
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::string_view text() { return take(number()); }
@@ -51,8 +49,6 @@ class Unpacker {
     for (std::int64_t left = number(); left > 0; --left) values.emplace_back(text());
     return values;
   }
-
- private:
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw std::out_of_range("a cache entry ends early");
     const std::string_view taken = rest_.substr(0, size);
@@ -60,6 +56,7 @@ class Unpacker {
     return taken;
   }
 
+ private:
   std::string_view rest_;
 };
 

@@ -92,7 +92,7 @@ class Compilation {
     os::throw_if_interrupted();
     if (const auto* const uncacheable = std::get_if<Uncacheable>(&observed)) return uncacheable->reason;
     if (plan.links) return "links always run";
-    if (invocation_.value("--gpu-architecture") == "native") return "-arch=native depends on the GPU";
+    if (invocation_.depends_on_gpu()) return "-arch=native depends on the GPU";
     if (command_key(nvcc_, whole_invocation(nvcc_.arguments), planner_, to_terminal_) != key_)
       return "the input changed meanwhile";
     Paths products;

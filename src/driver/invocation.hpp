@@ -37,6 +37,7 @@ struct Invocation {
   // The inputs that are compiled as CUDA.
   Paths cuda_sources() const;
   bool names_architecture() const;
+  bool depends_on_gpu() const { return value("--gpu-architecture") == "native"; }
   // The program or folder of -ccbin, or else of NVCC_CCBIN.
   std::optional<std::string> host_compiler() const;
   Strings words() const;

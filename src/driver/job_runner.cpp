@@ -5,8 +5,17 @@
 #include "base/text.hpp"
 #include "driver/context_key.hpp"
 #include "driver/stored_files.hpp"
+#include "os/system.hpp"
 
 namespace cukit {
+namespace {
+
+// A compiler spends a tenth of its time on page faults. This has glibc ask for huge pages, which kernels in
+// "madvise" mode give only on request. Older glibcs ignore it.
+constexpr const char* kAllocatorVariable = "GLIBC_TUNABLES";
+constexpr const char* kAllocatorSettings = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000";
+
+}  // namespace
 
 JobRunner::JobRunner(CacheMode mode, CacheStore& store, Path scratch, bool to_terminal)
     : mode_(mode),
@@ -26,7 +35,7 @@ std::string JobRunner::key_of(const Job& job) const {
   for (const Path& input : job.inputs) {
     std::string content = try_read_file(input).value_or("");
     if (job.essence) content = job.essence(content);
-    key.add(hash_of(contains(content, scratch_name) ? masked(content) : std::move(content)));
+    key.add(hash_of(long_text_contains(content, scratch_name) ? masked(content) : std::move(content)));
   }
   return key.key();
 }
@@ -37,6 +46,7 @@ StageResult JobRunner::start_tool(const Job& job, const Path& rule_file, const s
   if (!rule_file.empty()) append(command.arguments, {"-MD", "-MT", "job", "-MF", rule_file.string()});
   append(command.arguments, job.command.arguments);
   command.environment["TMPDIR"] = scratch_.string();
+  if (!os::variable(kAllocatorVariable)) command.environment[kAllocatorVariable] = kAllocatorSettings;
   os::Completed result = os::capture(command, {.stop = stop, .stderr_as_terminal = to_terminal_});
   if (result.ending == os::Ending::Signalled) {
     throw NeedsNvcc(formatted("{} died of signal {}", command.program.filename(), result.exit_code - 128));

@@ -31,7 +31,7 @@ bool restore_files(const CacheEntry& entry, const Paths& files, const Path& scra
     const bool is_intermediate_text =
         !scratch.empty() && file.parent_path() == scratch && content.find('\0') == std::string::npos;
     try {
-      if (is_intermediate_text) {
+      if (is_intermediate_text && long_text_contains(content, entry.scratch_name)) {
         write_output_file(file, replace_all(content, entry.scratch_name, scratch.filename().string()));
       } else {
         write_output_file(file, content);

@@ -154,6 +154,13 @@ def test_an_edit_reuses_the_includes_and_so_does_a_file_that_starts_alike(user: 
     assert "7004" in (user.folder / "k.ptx").read_text()
 
 
+def test_running_an_unchanged_program_again_starts_no_clang(user: Cukit) -> None:
+    user.write("k.cu", "int main() {}\n")
+    user.ok("run", "k.cu")
+    passes = [line for line in user.ok("run", "k.cu", "--explain").stderr.splitlines() if " clang " in line]
+    assert len(passes) == 2 and all("cached" in line for line in passes), passes
+
+
 def test_an_edit_to_a_header_that_keeps_its_size_and_time_is_noticed(user: Cukit) -> None:
     header = user.write("v.h", "constexpr int VALUE = 7001;\n")
     user.write("k.cu", '#include "v.h"\n' + KERNEL)

@@ -24,6 +24,18 @@ Paths without_system_headers(Paths files, const os::Command& clang, const Path& 
   return files;
 }
 
+// A program's own name is left out: its objects meet no others, and `cukit run` gives it a new one each time.
+std::string unit_id(const Path& source, const Invocation& invocation) {
+  const bool makes_program = emit_of(invocation) == Emit::Executable && !invocation.has("--lib");
+  KeyBuilder key;
+  key.add(real_path(source).string());
+  for (const Argument& argument : invocation.arguments) {
+    const bool names_output = argument.option != nullptr && argument.option->name == "--output-file";
+    if (!makes_program || !names_output) key.add_list(argument.words);
+  }
+  return key.key();
+}
+
 }  // namespace
 
 bool is_for_clang(const Invocation& invocation) {
@@ -77,7 +89,7 @@ OrPassthrough<Plan> ClangPlanner::plan(const Invocation& invocation, JobRunner& 
   for (const Path& source : invocation.cuda_sources()) {
     // The name is plain, since fatbinary splits its arguments at commas.
     Unit unit{source, (runner.scratch() / formatted("unit{}", plan_.stages.size())).string(),
-              KeyBuilder().add(real_path(source).string()).add_list(invocation.words()).key()};
+              unit_id(source, invocation)};
     const Path result = add_source(unit);
     if (emit_ == Emit::Executable) {
       objects[source] = result;

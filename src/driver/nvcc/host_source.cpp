@@ -41,8 +41,9 @@ std::optional<std::size_t> end_of_dead_block(const std::vector<std::string_view>
 
 std::string host_essence(const std::string& generated, bool options_record_lines) {
   if (may_hold_raw_string(generated)) return generated;
-  const bool keep_lines = options_record_lines || contains(generated, "builtin_LINE") ||
-                          contains(generated, "builtin_source_location") || contains(generated, "LINE__");
+  const bool keep_lines = options_record_lines || long_text_contains(generated, "builtin_LINE") ||
+                          long_text_contains(generated, "builtin_source_location") ||
+                          contains(generated, "LINE__");
   const std::vector<std::string_view> lines = lines_of(generated);
   std::string essence;
   essence.reserve(generated.size());

@@ -59,6 +59,7 @@ Job StageContext::job_for(const Step& step) const {
   if (step.role == Role::Preprocess || step.role == Role::HostCompile) {
     job.survey_arguments = survey_arguments_for(host_options(step));
   }
+  if (step.role == Role::Preprocess && !keeps_preprocessed) job.reuse = Reuse::Never;
   if (step.role == Role::HostCompile) {
     // Generated code is seen by no scan of the user's files, which is where a `.incbin` would show.
     job.reuse = step.inputs.size() > 1 ? Reuse::Never : Reuse::Always;

@@ -9,6 +9,9 @@ namespace cukit {
 struct StageContext {
   JobRunner& runner;
   os::EnvironmentChanges environment;
+  // Preprocessed text is most of a compile's bytes, and any edit outdates it. It is worth keeping only for a
+  // command that is never stored as a whole.
+  bool keeps_preprocessed = false;
 
   // The job that runs the step as nvcc would.
   Job job_for(const Step& step) const;

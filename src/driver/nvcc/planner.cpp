@@ -27,6 +27,8 @@ Stage dependencies_stage(const Step& step, const Invocation& invocation, const S
   return stage;
 }
 
+bool is_linking(const Step& step) { return step.role == Role::Archive || step.role == Role::Link; }
+
 // Linking reads files that the plan does not name, so these steps run one by one, after all before them.
 Stage linking_stage(const Step& step, const std::vector<Stage>& earlier, const StageContext& context) {
   Stage stage = context.stage_for(step);
@@ -71,13 +73,14 @@ std::optional<Passthrough> NvccPlanner::prepare(const Invocation& invocation, co
 }
 
 OrPassthrough<Plan> NvccPlanner::plan(const Invocation& invocation, JobRunner& runner) {
-  StageContext context{runner, listing_.variables};
+  const bool links = std::ranges::any_of(listing_.steps, is_linking);
+  StageContext context{runner, listing_.variables, links || invocation.depends_on_gpu()};
   context.environment.insert(nvcc_.environment.begin(), nvcc_.environment.end());
   const Path here = listing_.variables["_HERE_"].value_or("");
   runner.depend_on(Observer(asked_).observe_tools({here / "nvcc", here / "nvcc.profile"}, {}));
   if (is_script(nvcc_.program)) runner.depend_on(Uncacheable{"nvcc is a script, which may add any option"});
 
-  Plan plan{.preface = {.err = listing_.warnings}};
+  Plan plan{.preface = {.err = listing_.warnings}, .links = links};
   EarlyDeviceCompiles early_device(context);
   for (std::size_t index = 0; index < listing_.steps.size(); ++index) {
     const Step& step = listing_.steps[index];
@@ -90,9 +93,9 @@ OrPassthrough<Plan> NvccPlanner::plan(const Invocation& invocation, JobRunner& r
       append(plan.stages, early_device.device_stages(step));
     } else if (step.role == Role::Dependencies) {
       plan.stages.push_back(dependencies_stage(step, invocation, context));
-    } else if (step.role == Role::Archive || step.role == Role::Link) {
+    } else if (is_linking(step)) {
       plan.stages.push_back(linking_stage(step, plan.stages, context));
-      plan.links = true;
+
     } else {
       plan.stages.push_back(context.stage_for(step));
     }
