@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -94,6 +95,37 @@ def test_arithmetic_is_as_precise_as_nvccs_unless_fast_math_is_asked_for(user: C
     assert "sqrt.rn.f32" in precise and "div.rn.f32" in precise
     fast = ptx(user, "--use_fast_math", "-lineinfo")
     assert "sqrt.approx.ftz" in fast and "div.rn" not in fast and ".loc" in fast
+
+
+def test_host_code_has_what_nvcc_declares_unasked(user: Cukit) -> None:
+    user.write(
+        "k.cu",
+        """#include <cstdio>
+        int main() {
+          if (!isfinite(1.0) || clock() / CLOCKS_PER_SEC > 60) return 1;
+          printf("%d %g %g %g %u", max(1, 2), min(1.5f, 2.0), max(NAN, 3.f), min(4.f, NAN), max(-1, 2u));
+        }""",
+    )
+    printed = [user.ok("run", "k.cu", "--engine", engine).stdout for engine in ("clang", "nvcc")]
+    assert printed == ["2 1.5 3 4 4294967295"] * 2
+
+
+def test_the_users_own_min_and_max_are_preferred(user: Cukit) -> None:
+    user.write(
+        "k.cu",
+        "#include <algorithm>\nusing namespace std;\nint min(short, short) { return 40; }\n"
+        "int main() { return min(short(1), short(2)) + max(1, 2); }\n",
+    )
+    assert user.run("run", "k.cu").returncode == 42
+
+
+@pytest.mark.parametrize("hint", ["cg", "cs", "wb", "wt"])
+def test_a_store_with_a_cache_hint_has_the_width_of_its_value(user: Cukit, hint: str) -> None:
+    kinds = ("char", "short", "float", "double", "float4")
+    user.write("k.cu", "".join(f"__global__ void k({kind}* p) {{ __st{hint}(p, p[1]); }}\n" for kind in kinds))
+    stores = re.findall(rf"st\.global\.{hint}(?:\.v(\d))?\.[a-z](\d+)", ptx(user))
+    assert [int(count or 1) * int(bits) for count, bits in stores] == [8, 16, 32, 64, 128]
+    user.ok("nvcc", "-cubin", "k.cu")
 
 
 def test_debug_builds_and_ptxas_options(user: Cukit) -> None:

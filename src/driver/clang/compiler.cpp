@@ -11,10 +11,18 @@
 namespace cukit {
 namespace {
 
-// Clang's wrapper includes this header of cuRAND's in every file, and a minimal toolkit lacks it.
-void write_support_header(const ClangSetting& setting) {
-  const Path header = setting.support_folder / "curand_mtgp32_kernel.h";
-  if (!is_file(header)) write_file_atomically(header, "");
+// Named after its text, so that two releases of cukit can share the folder.
+std::string prelude_name() {
+  return formatted("cukit_prelude_{}.h", hash_of(embedded_file("clang_prelude.cuh")).substr(0, 8));
+}
+
+void write_support_headers(const ClangSetting& setting) {
+  const auto provide = [&](const std::string& name, std::string_view text) {
+    if (!is_file(setting.support_folder / name)) write_file_atomically(setting.support_folder / name, text);
+  };
+  provide(prelude_name(), embedded_file("clang_prelude.cuh"));
+  // Clang's wrapper includes this header of cuRAND's in every file, and a minimal toolkit lacks it.
+  provide("curand_mtgp32_kernel.h", "");
 }
 
 // Clang wants bin, include and nvvm side by side, as conda has them under targets/ and Debian in lib/cuda.
@@ -87,6 +95,7 @@ Strings pass_arguments(const ProvenClang& clang, const Strings& side, const Stri
                        const std::vector<DeviceTarget>& all) {
   Strings arguments = clang_facts().always;
   append(arguments, side);
+  append(arguments, {"-include", prelude_name()});
   // Clang would list only the architecture of this one pass.
   append(arguments, {"-U__CUDA_ARCH_LIST__", "-D__CUDA_ARCH_LIST__=" + architecture_list(all)});
   append(arguments, translated);
@@ -107,7 +116,7 @@ ProvenClang find_clang(const ClangSetting& setting) {
     throw Error("the Clang engine does not run on Windows", "use `--engine nvcc`", ExitCode::NoToolchain);
   }
   const Toolchain& toolchain = setting.toolchain;
-  write_support_header(setting);
+  write_support_headers(setting);
   KeyBuilder key;
   key.add_stamp(toolchain.toolkit.nvcc).add_stamp(toolchain.host.path).add(setting.support_folder.string());
   for (const Path& folder : toolchain.toolkit.include_folders) key.add(folder.string());
@@ -145,7 +154,7 @@ ProvenClang find_clang(const ClangSetting& setting) {
 }
 
 ProvenClang clang_for_editors(const ClangSetting& setting) {
-  write_support_header(setting);
+  write_support_headers(setting);
   return {setting.toolchain.clang.value_or("clang++"),
           {},
           cuda_folder_of(setting.toolchain.toolkit),

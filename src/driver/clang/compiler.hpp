@@ -10,7 +10,7 @@ namespace cukit {
 struct ClangSetting {
   Toolchain toolchain;
   ArchitectureNames architectures;
-  Path support_folder;  // for a header of cukit's own; editors' settings name it, so it outlives the cache
+  Path support_folder;  // for headers of cukit's own; editors' settings name it, so it outlives the cache
 };
 
 // A Clang that is proven to work with a toolkit and a host compiler's C++ library.
