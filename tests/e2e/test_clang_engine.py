@@ -122,7 +122,9 @@ def test_the_users_own_min_and_max_are_preferred(user: Cukit) -> None:
 @pytest.mark.parametrize("hint", ["cg", "cs", "wb", "wt"])
 def test_a_store_with_a_cache_hint_has_the_width_of_its_value(user: Cukit, hint: str) -> None:
     kinds = ("char", "short", "float", "double", "float4")
-    user.write("k.cu", "".join(f"__global__ void k({kind}* p) {{ __st{hint}(p, p[1]); }}\n" for kind in kinds))
+    user.write(
+        "k.cu", "".join(f"__global__ void k({kind}* p) {{ __st{hint}(p, p[1]); }}\n" for kind in kinds)
+    )
     stores = re.findall(rf"st\.global\.{hint}(?:\.v(\d))?\.[a-z](\d+)", ptx(user))
     assert [int(count or 1) * int(bits) for count, bits in stores] == [8, 16, 32, 64, 128]
     user.ok("nvcc", "-cubin", "k.cu")

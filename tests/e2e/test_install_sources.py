@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Cukit
-from installing import assert_whole, channel, install, refusal, server
+from harness import PROGRAM, Cukit, Word
+from installing import assert_whole, channel, install, refusal, require_bwrap, server
 from mirrors import NVCC, Channel, Files, Server, Symlink, add_redist_release, add_wheel_release
 from toolchains import conda_channel, pip_index
 
@@ -167,16 +167,37 @@ def test_a_proxy_is_used(cukit: Cukit, server: Server) -> None:
     assert server.requests == []
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])
-def test_a_private_authority_is_trusted_only_when_named(
-    cukit: Cukit, channel: Channel, variable: str
-) -> None:
-    pem = cukit.folder / "server.pem"
+@pytest.fixture
+def pem(cukit: Cukit) -> Path:
+    """A key and its self-signed certificate, which no variable names."""
+    file = cukit.folder / "server.pem"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout - -addext"
-    pem.write_bytes(subprocess.check_output([*request.split(), "subjectAltName=IP:127.0.0.1"]))
+    file.write_bytes(subprocess.check_output([*request.split(), "subjectAltName=IP:127.0.0.1"]))
     cukit.environment = cukit.environment_with(
         dict.fromkeys(["SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE"])
     )
+    return file
+
+
+@pytest.mark.parametrize(
+    "bundle",
+    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"],
+    ids=["Debian", "Red Hat", "SUSE"],
+)
+def test_the_systems_certificates_are_found(cukit: Cukit, channel: Channel, pem: Path, bundle: str) -> None:
+    require_bwrap()
+    only_that: list[Word] = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", pem, bundle]
+    with Server(channel.folder, pem) as secure:
+        arguments = ("cuda@12.4", "--source", "conda-forge", "--mirror", secure.address)
+        result = cukit.run_program([*only_that, PROGRAM, "install", "--yes", *arguments])
+    assert result.returncode == 0, result.stderr
+    assert_whole(Path(result.stdout.strip()))
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])
+def test_a_private_authority_is_trusted_only_when_named(
+    cukit: Cukit, channel: Channel, pem: Path, variable: str
+) -> None:
     with Server(channel.folder, pem) as secure:
         arguments = ("cuda@12.4", "--source", "conda-forge", "--mirror", secure.address)
         assert "name its file in SSL_CERT_FILE" in refusal(cukit, *arguments)

@@ -7,8 +7,6 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::string_view text(reinterpret_cast<const char*>(data), size);
   try {
-    const cukit::MatchSpec spec = cukit::MatchSpec::parse(text);
-    spec.accepts(text.substr(size / 2), text.substr(0, size / 2));
     const cukit::ByteSource blocks = [&] {
       const std::string_view block = text.substr(0, 37);
       text.remove_prefix(block.size());

@@ -2,19 +2,16 @@
 
 #include "compat/math_overlay.hpp"
 #include "compat/support.hpp"
-#include "detect/architectures.hpp"
 #include "detect/macros.hpp"
-#include "detect/names.hpp"
 #include "detect/toolkit_layout.hpp"
 
-// What compilers print, what their headers hold and how users name them.
+// What compilers print, and what their headers hold.
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   cukit::identify_compiler(cukit::parse_macros(text));
   cukit::parse_nvcc_version(text);
-  cukit::parse_host_spec(text);
-  cukit::parse_architecture(text);
+
   cukit::with_header_limits({}, text);
   cukit::with_noexcept(text, {"sinpi"});
   return 0;

@@ -74,7 +74,9 @@ def test_toolkits_come_from_variables_registry_and_program_files(windows: Window
 
 
 def test_toolkits_come_from_conda_and_pip(windows: Windows) -> None:
-    windows.variables["CONDA_PREFIX"] = add_toolkit(windows, "12.4.131", PureWindowsPath(r"C:\env\Library")).parent
+    windows.variables["CONDA_PREFIX"] = add_toolkit(
+        windows, "12.4.131", PureWindowsPath(r"C:\env\Library")
+    ).parent
     add_toolkit(windows, "12.6.85", PureWindowsPath(r"C:\ProgramData\miniforge3\envs\gpu\Library"))
     windows.variables["VIRTUAL_ENV"] = PureWindowsPath(r"C:\venv")
     add_toolkit(windows, "13.0.88", PureWindowsPath(r"C:\venv\Lib\site-packages\nvidia\cu13"))
