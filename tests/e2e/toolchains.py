@@ -12,7 +12,7 @@ import pytest
 
 from harness import PROGRAM, REPOSITORY
 
-HOME = Path(os.environ.get("CUKIT_TEST_TOOLCHAINS", REPOSITORY / "build/toolchains")).absolute()
+HOME = Path(os.environ.get("CUKIT_TEST_TOOLCHAINS", REPOSITORY / "build/toolchains")).resolve()
 
 
 @functools.cache
