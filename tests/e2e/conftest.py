@@ -1,11 +1,13 @@
 """Fixtures that every end-to-end test may use."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from compiling import configure
 from harness import Cukit
+from mirrors import Channel, Server
 
 
 @pytest.fixture
@@ -18,3 +20,35 @@ def cukit(tmp_path: Path) -> Cukit:
 def ready(cukit: Cukit) -> Cukit:
     """The same, with a profile for the nvcc on PATH and the system's GCC."""
     return configure(cukit)
+
+
+@pytest.fixture
+def warm(cukit: Cukit, tmp_path_factory: pytest.TempPathFactory) -> Cukit:
+    """A new user, except that probes are remembered from test to test. Compiles are not."""
+    shared = tmp_path_factory.getbasetemp() / "probes"
+    shared.mkdir(exist_ok=True)
+    cukit.home.mkdir()
+    (cukit.home / "cache").symlink_to(shared)
+    cukit.environment["CUKIT_CACHE"] = "off"
+    return cukit
+
+
+@pytest.fixture
+def channel(tmp_path: Path) -> Channel:
+    return Channel(tmp_path / "mirrors/conda")
+
+
+@pytest.fixture
+def server(cukit: Cukit, channel: Channel) -> Iterator[Server]:
+    """Serves the channel, and the folders pypi and nvidia beside it, and points the user's cukit at them."""
+    with Server(channel.folder.parent) as running:
+        cukit.environment = cukit.environment_with(
+            {
+                "CUKIT_OFFLINE": None,
+                "CUKIT_MIRROR_CONDA_FORGE": f"{running.address}/conda",
+                "CUKIT_MIRROR_PYPI": f"{running.address}/pypi",
+                "CUKIT_MIRROR_NVIDIA": f"{running.address}/nvidia",
+                "no_proxy": "127.0.0.1",
+            }
+        )
+        yield running

@@ -57,14 +57,17 @@ class Cukit:
             check=False,
         )
 
+    def program_ok(self, command: Sequence[Word], env: Changes | None = None, stdin: str = "") -> Result:
+        """Like `run_program`, for a command that must succeed."""
+        result = self.run_program(command, env, stdin)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result
+
     def run(self, *arguments: Word, env: Changes | None = None, stdin: str = "") -> Result:
         return self.run_program([PROGRAM, *arguments], env, stdin)
 
     def ok(self, *arguments: Word, env: Changes | None = None, stdin: str = "") -> Result:
-        """Like `run`, for a command that must succeed."""
-        result = self.run(*arguments, env=env, stdin=stdin)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result
+        return self.program_ok([PROGRAM, *arguments], env, stdin)
 
     def json(self, *arguments: Word, env: Changes | None = None) -> Any:
         return json.loads(self.ok(*arguments, "--json", env=env).stdout)

@@ -1,39 +1,9 @@
-"""Fixtures for the tests of `cukit install`: a user whose every source is on this machine."""
+"""What the tests of `cukit install` do and check."""
 
-import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 
-import pytest
-
 from harness import Cukit
-from mirrors import BULK, Channel, Server
-
-
-@pytest.fixture
-def channel(tmp_path: Path) -> Channel:
-    return Channel(tmp_path / "mirrors/conda")
-
-
-@pytest.fixture
-def server(cukit: Cukit, channel: Channel) -> Iterator[Server]:
-    """Serves the channel, and the folders pypi and nvidia beside it, and points the user's cukit at them."""
-    with Server(channel.folder.parent) as running:
-        cukit.environment = cukit.environment_with(
-            {
-                "CUKIT_OFFLINE": None,
-                "CUKIT_MIRROR_CONDA_FORGE": f"{running.address}/conda",
-                "CUKIT_MIRROR_PYPI": f"{running.address}/pypi",
-                "CUKIT_MIRROR_NVIDIA": f"{running.address}/nvidia",
-                "no_proxy": "127.0.0.1",
-            }
-        )
-        yield running
-
-
-def require_bwrap() -> None:
-    if subprocess.run("bwrap --dev-bind / / true", shell=True, capture_output=True, check=False).returncode:
-        pytest.skip("bubblewrap is missing, or may not make namespaces here")
+from mirrors import BULK
 
 
 def install(cukit: Cukit, *arguments: str | Path) -> Path:

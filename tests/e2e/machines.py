@@ -29,6 +29,11 @@ def isolate(cukit: Cukit) -> None:
     cukit.environment.update(HOME=str(cukit.home.parent), PATH=PLAIN_PATH)
 
 
+def require_bwrap() -> None:
+    if subprocess.run("bwrap --dev-bind / / true", shell=True, capture_output=True, check=False).returncode:
+        pytest.skip("bubblewrap is missing, or may not make namespaces here")
+
+
 def script(file: Path, body: str) -> Path:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"#!/bin/sh\n{body}\n")

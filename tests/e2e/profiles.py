@@ -1,27 +1,16 @@
 """Profiles and machines for the tests of set-up."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from compiling import HOST, system_nvcc
 from harness import Cukit, Word
+from machines import require_bwrap
 
 NVCC = system_nvcc()
 GXX = Path(HOST)
-
-
-@pytest.fixture
-def warm(cukit: Cukit, tmp_path_factory: pytest.TempPathFactory) -> Cukit:
-    """A new user, except that probes are remembered from test to test. Compiles are not."""
-    shared = tmp_path_factory.getbasetemp() / "probes"
-    shared.mkdir(exist_ok=True)
-    cukit.home.mkdir()
-    (cukit.home / "cache").symlink_to(shared)
-    cukit.environment["CUKIT_CACHE"] = "off"
-    return cukit
 
 
 def profile_file(cukit: Cukit, name: str = "default") -> Path:
@@ -35,13 +24,6 @@ def hand_written(cukit: Cukit, name: str = "default", host: Word = GXX, more: st
     return file
 
 
-def wrapper(file: Path, program: Path) -> Path:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(f'#!/bin/sh\nexec {program} "$@"\n')
-    file.chmod(0o755)
-    return file
-
-
 def needed(program: str) -> Path:
     """The program on PATH; without it the test is skipped."""
     found = shutil.which(program)
@@ -52,9 +34,7 @@ def needed(program: str) -> Path:
 
 def hiding(*tools: str) -> list[Word]:
     """The start of a command that runs without this machine's "toolkit" or "compiler"."""
-    needed("bwrap")
-    if subprocess.run(["bwrap", "--dev-bind", "/", "/", "true"], check=False).returncode != 0:
-        pytest.skip("bubblewrap cannot make a mount namespace here")
+    require_bwrap()
     folders = {"toolkit": NVCC.parents[1], "compiler": Path("/usr/lib/gcc")}
     command: list[Word] = ["bwrap", "--dev-bind", "/", "/"]
     command += ["--setenv", "PATH", "/usr/bin", "--setenv", "HOME", "/nonexistent", "--unsetenv", "CUDA_HOME"]

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, PROGRAM, Changes, Cukit, Word
-from profiles import NVCC, hand_written, warm
+from harness import EXAMPLES, PROGRAM, Cukit, Word
+from profiles import NVCC, hand_written
 
 # Another CMake than the one on PATH, such as the newest.
 CMAKE = os.environ.get("CMAKE_UNDER_TEST", "cmake")
@@ -31,12 +30,6 @@ MARKED = 'extern const char mark[] = "mark=" MARK;\n__global__ void kernel() {}\
 def mark_profile(cukit: Cukit, mark: str, name: str = "default") -> None:
     header = cukit.write(f"{mark}.h", f'#define MARK "{mark}"\n')
     hand_written(cukit, name, more=f"flags = ['-include', '{header}']\narchitectures = ['sm_80']\n")
-
-
-def succeed(cukit: Cukit, command: Sequence[Word], env: Changes | None = None) -> str:
-    result = cukit.run_program(command, env)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture
@@ -76,10 +69,10 @@ def cmake_command(cukit: Cukit, way: str) -> list[Word]:
 )
 def test_cmake_links_separately_compiled_code(project: Cukit, way: str, generator: str) -> None:
     project.write("CMakeLists.txt", CMAKE_PROJECT)
-    succeed(project, [*cmake_command(project, way), "-G", generator, "-B", "out"])
-    succeed(project, [CMAKE, "--build", "out"])
+    project.program_ok([*cmake_command(project, way), "-G", generator, "-B", "out"])
+    project.program_ok([CMAKE, "--build", "out"])
     assert has_mark(project.folder / "out/squares")
-    assert "Building" not in succeed(project, [CMAKE, "--build", "out"])
+    assert "Building" not in project.program_ok([CMAKE, "--build", "out"]).stdout
 
 
 def test_makefile_reaches_cukit_by_name_and_through_cuda_home(project: Cukit) -> None:
@@ -105,8 +98,8 @@ def test_meson_builds_a_program(project: Cukit, way: str) -> None:
         project.ok("exec", "--", "meson", "setup", "out")
     else:
         native = project.write("cuda.ini", project.ok("env", "--format", "meson").stdout)
-        succeed(project, ["meson", "setup", "--native-file", native, "out"])
-    succeed(project, ["ninja", "-C", "out"])
+        project.program_ok(["meson", "setup", "--native-file", native, "out"])
+    project.program_ok(["ninja", "-C", "out"])
     assert has_mark(project.folder / "out/saxpy")
 
 
@@ -119,10 +112,10 @@ def test_ccache_serves_no_old_object_after_a_change_of_profile(project: Cukit, c
         "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
     }
     for profile, mark in [("default", "first"), ("other", "second"), ("default", "first")]:
-        succeed(
-            project, [*compiler, "-c", "marked.cu", "-o", "marked.o"], {**ccache, "CUKIT_PROFILE": profile}
+        project.program_ok(
+            [*compiler, "-c", "marked.cu", "-o", "marked.o"], {**ccache, "CUKIT_PROFILE": profile}
         )
         assert has_mark(project.folder / "marked.o", mark)
-    words = succeed(project, ["ccache", "--print-stats"], ccache).split()
+    words = project.program_ok(["ccache", "--print-stats"], ccache).stdout.split()
     counts = dict(zip(words[::2], words[1::2]))
     assert int(counts["direct_cache_hit"]) + int(counts["preprocessed_cache_hit"]) == 1

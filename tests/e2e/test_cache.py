@@ -11,6 +11,7 @@ import pytest
 from artifacts import essence
 from compiling import HOST, system_nvcc
 from harness import PROGRAM, Changes, Cukit, Word
+from machines import script
 
 USES_VALUE = '#include "value.h"\n__global__ void k(int* x) { *x = VALUE; }\n'
 LAUNCHER = """__global__ void k(int* x) {{
@@ -128,8 +129,8 @@ def test_line_information_records_the_time_of_a_touched_source(ready: Cukit) -> 
 def test_an_edit_during_the_compile_is_not_recorded_as_compiled(project: Cukit) -> None:
     # Stands in for GCC's preprocessor, and saves the header the moment that the real one has read it.
     real = project.run_program([HOST, "-print-prog-name=cc1plus"]).stdout.strip()
-    script = f'#!/bin/sh\n{real} "$@" || exit\ncase "$*" in *" a.cu "*) echo "#define VALUE 2222" > late/value.h; esac\n'
-    project.write("tools/cc1plus", script).chmod(0o755)
+    edit = 'case "$*" in *" a.cu "*) echo "#define VALUE 2222" > late/value.h; esac'
+    script(project.folder / "tools/cc1plus", f'{real} "$@" || exit\n{edit}')
     env = {"COMPILER_PATH": project.folder / "tools"}
     assert "1111" in ptx(project, "-Ilate", env=env)
     assert "2222" in ptx(project, "-Ilate", env=env)
@@ -208,9 +209,7 @@ def test_an_edited_options_file_is_a_miss(project: Cukit) -> None:
 
 def own_toolkit(cukit: Cukit) -> Path:
     """A toolkit whose bin folder a test may change."""
-    real = Path(
-        cukit.run_program([system_nvcc(), "--dryrun", "x.cu"]).stderr.split("_HERE_=")[1].split("\n")[0]
-    ).parent
+    real = system_nvcc().parents[1]
     root = cukit.folder / "toolkit"
     (root / "bin").mkdir(parents=True)
     for entry in [*real.iterdir(), *(real / "bin").iterdir()]:
@@ -239,7 +238,7 @@ def test_an_upgraded_ptxas_is_a_miss(project: Cukit) -> None:
         project.ok(programs / "nvcc", "-cubin", "a.cu", "-Ilate")
     assert hits(project) > 0
     (programs / "ptxas").unlink()
-    project.write("toolkit/bin/ptxas", "#!/bin/sh\necho upgraded >&2; exit 9\n").chmod(0o755)
+    script(programs / "ptxas", "echo upgraded >&2; exit 9")
     assert project.run(programs / "nvcc", "-cubin", "a.cu", "-Ilate").stderr == "upgraded\n"
 
 
@@ -247,7 +246,7 @@ def test_an_upgraded_compiler_behind_the_same_driver_is_a_miss(project: Cukit) -
     real = project.run_program([HOST, "-print-prog-name=cc1plus"]).stdout.strip()
     project.write("new/value.h", "#define VALUE 2222\n")
     env = {"COMPILER_PATH": project.folder / "tools"}
-    project.write("tools/cc1plus", f'#!/bin/sh\nexec {real} "$@"\n').chmod(0o755)
+    script(project.folder / "tools/cc1plus", f'exec {real} "$@"')
     prime(project, "-Ilate", env=env)
     project.write("tools/cc1plus", f'#!/bin/sh\nexec {real} -Inew "$@"\n')
     assert "2222" in ptx(project, "-Ilate", env=env)
@@ -255,8 +254,7 @@ def test_an_upgraded_compiler_behind_the_same_driver_is_a_miss(project: Cukit) -
 
 def test_a_wrapper_script_as_host_compiler_is_asked_every_time(project: Cukit) -> None:
     project.write("new/value.h", "#define VALUE 2222\n")
-    wrapper = project.write("tools/g++", f'#!/bin/sh\nexec {HOST} -I"$WHERE" "$@"\n')
-    wrapper.chmod(0o755)
+    wrapper = script(project.folder / "tools/g++", f'exec {HOST} -I"$WHERE" "$@"')
     assert "1111" in ptx(project, "-ccbin", wrapper, env={"WHERE": "late"})
     assert "2222" in ptx(project, "-ccbin", wrapper, env={"WHERE": "new"})
 
@@ -358,7 +356,7 @@ def test_verify_accepts_a_sound_entry(ready: Cukit) -> None:
 def test_verify_reports_an_entry_that_a_fresh_compile_contradicts(project: Cukit) -> None:
     programs = own_toolkit(project) / "bin"
     (programs / "ptxas").unlink()
-    project.write("toolkit/bin/ptxas", "#!/bin/sh\necho $$ > a.cubin\n").chmod(0o755)
+    script(programs / "ptxas", "echo $$ > a.cubin")
     project.ok(programs / "nvcc", "-cubin", "a.cu", "-Ilate")
     result = project.run(programs / "nvcc", "-cubin", "a.cu", "-Ilate", env={"CUKIT_CACHE": "verify"})
     assert result.returncode == 1

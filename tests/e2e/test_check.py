@@ -4,15 +4,13 @@ import json
 import re
 import shutil
 import subprocess
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from harness import EXAMPLES, Changes, Cukit, Word
 from machines import CUDA, PLAIN_PATH, copy_of_toolkit, isolate, script
-
-GXX = Path("/usr/bin/g++")
+from profiles import GXX
 
 
 @pytest.fixture(autouse=True)

@@ -6,11 +6,9 @@ import shutil
 import pytest
 
 from harness import EXAMPLES, PROGRAM, REPOSITORY, Cukit, Result
-from installing import channel, server, visible
+from installing import visible
 from mirrors import Channel, Server, add_wheel_release
-from profiles import NVCC, needed, profile_file, warm
-
-__all__ = ["channel", "server"]
+from profiles import NVCC, needed, profile_file
 
 # Without a GPU an example gets as far as its first CUDA call, and a watch never ends by itself.
 WITHOUT_A_GPU = """

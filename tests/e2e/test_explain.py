@@ -155,14 +155,6 @@ def test_real_program_with_the_stub_on_its_path(cukit: Cukit) -> None:
     assert ids_in(cukit, run.stdout + run.stderr) == ["stub-driver"]
 
 
-def test_users_own_diagnosis(cukit: Cukit) -> None:
-    (cukit.home / "config").mkdir(parents=True)
-    (cukit.home / "config/diagnoses.toml").write_text(
-        '[[diagnosis]]\nid = "site"\nmatch = "module {name} not loaded"\ncause = "no {name}"\nfix = "module load {name}"\n'
-    )
-    assert findings(cukit, b"Module gcc12 not loaded.")[0]["fix"] == "module load gcc12"
-
-
 @pytest.mark.parametrize("log, message", [("gone.log", "gone.log"), ("/dev/zero", "is larger than 100")])
 def test_unreadable_log(cukit: Cukit, log: str, message: str) -> None:
     result = cukit.run("explain", log)

@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, REPOSITORY, Cukit
-from installing import assert_whole, channel, install, refusal, server, visible
+from installing import assert_whole, install, refusal, visible
 from machines import stand_in_driver
 from mirrors import PLACEHOLDER, TARGET, Channel, Files, HardLink, Server, Symlink
 
-__all__ = ["channel", "server"]
 pytestmark = pytest.mark.usefixtures("server")
 
 

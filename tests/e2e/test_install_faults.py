@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, Cukit, heed_ctrl_c
-from installing import assert_whole, channel, install, refusal, require_bwrap, server, visible
+from installing import assert_whole, install, refusal, visible
+from machines import require_bwrap
 from mirrors import BULK, TARGET, Channel, Fault, Server
 
-__all__ = ["channel", "server"]
 pytestmark = pytest.mark.usefixtures("server")
 
 CUDA = ("cuda@12.4", "--source", "conda-forge")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import EXAMPLES, PROGRAM, Cukit, Word
-from installing import install, require_bwrap
+from installing import install
+from machines import require_bwrap
 from mirrors import Server, Symlink, add_redist_release
 from toolchains import installed, source_arguments
 
@@ -24,11 +25,8 @@ def on_bare_machine(cukit: Cukit, *command: Word) -> str:
     for name in ("sh", "rm"):
         hidden += ["--ro-bind", os.path.realpath(f"/bin/{name}"), f"/usr/bin/{name}"]
     clean = dict.fromkeys(["LIBRARY_PATH", "LD_LIBRARY_PATH", "CPATH", "CUDA_HOME", "CUDA_PATH"])
-    result = cukit.run_program(
-        ["bwrap", "--dev-bind", "/", "/", *hidden, "--setenv", "PATH", "/usr/bin", *command], clean
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    bare = ["bwrap", "--dev-bind", "/", "/", *hidden, "--setenv", "PATH", "/usr/bin"]
+    return cukit.program_ok([*bare, *command], clean).stdout
 
 
 def assert_compiles(cukit: Cukit, toolkit: Path, host: Path) -> None:

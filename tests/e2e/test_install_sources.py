@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, Cukit, Word
-from installing import assert_whole, channel, install, refusal, require_bwrap, server
+from installing import assert_whole, install, refusal
+from machines import require_bwrap, script
 from mirrors import NVCC, Channel, Files, Server, Symlink, add_redist_release, add_wheel_release
 from toolchains import conda_channel, pip_index
 
-__all__ = ["channel", "server"]
 pytestmark = pytest.mark.usefixtures("server")
 
 REDIST: dict[str, Files] = {
@@ -27,7 +27,7 @@ REDIST: dict[str, Files] = {
 
 def fake_client(cukit: Cukit, name: str, output: str) -> None:
     """Makes it the only program on PATH."""
-    cukit.write(f"clients/{name}", f"#!/bin/sh\necho '{output}'\n").chmod(0o755)
+    script(cukit.folder / "clients" / name, f"echo '{output}'")
     cukit.environment = cukit.environment_with(
         {"PATH": cukit.folder / "clients", "MAMBA_EXE": None, "CONDA_EXE": None, "PIP_INDEX_URL": None}
     )

@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 from harness import Cukit
-from installing import assert_whole, channel, install, refusal, server, visible
+from installing import assert_whole, install, refusal, visible
 from mirrors import NVCC, Channel, Server, add_wheel, add_wheel_release
 
-__all__ = ["channel", "server"]
 pytestmark = pytest.mark.usefixtures("server")
 
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import EXAMPLES, PROGRAM, REPOSITORY, Changes, Cukit, Result
+from machines import script
 
 KERNEL = (EXAMPLES / "add_one/kernel.cu").read_text()
 
@@ -57,8 +58,7 @@ def test_failure_raises_only_when_nothing_is_asked_back(configured: Cukit) -> No
 
 def test_file_name_with_spaces_and_shell_letters_stays_a_name(configured: Cukit) -> None:
     configured.write("it's a & b; 核/my kernel.cu", KERNEL)
-    recorder = configured.write("record", '#!/bin/sh\nprintf "[%s]" "$@"\n')
-    recorder.chmod(0o755)
+    recorder = script(configured.folder / "record", 'printf "[%s]" "$@"')
     code = """nvcc('-ptx -I"a b" -DX=$(id)', 'it''s a & b; 核/my kernel.cu', '-o', 'out put.ptx')"""
     assert (
         octave(configured, code, {"CUKIT": recorder}).stdout

@@ -10,6 +10,7 @@ import pytest
 
 from compiling import HOST
 from harness import PROGRAM, Changes, Cukit, heed_ctrl_c
+from machines import script
 
 SOURCE = "__global__ void k(int* x) { *x = 1; }\n"
 PROCESSORS = len(os.sched_getaffinity(0))
@@ -17,9 +18,8 @@ PROCESSORS = len(os.sched_getaffinity(0))
 
 def host_that(cukit: Cukit, action: str) -> Path:
     """A host compiler that first runs a shell action whenever it is given the user's source."""
-    script = f'#!/bin/sh\ncase "$*" in *" a.cu "*) {action};; esac\nexec {HOST} "$@"\n'
-    wrapper = cukit.write("tools/g++", script)
-    wrapper.chmod(0o755)
+    body = f'case "$*" in *" a.cu "*) {action};; esac\nexec {HOST} "$@"'
+    wrapper = script(cukit.folder / "tools/g++", body)
     cukit.write("a.cu", SOURCE)
     return wrapper
 
@@ -87,8 +87,8 @@ def test_an_interrupt_leaves_no_child_temporary_file_or_output(ready: Cukit, num
 
 def test_an_interrupt_removes_a_half_written_output(ready: Cukit) -> None:
     ready.write("a.cu", SOURCE)
-    script = f'#!/bin/sh\ncase "$*" in *"-o a.o") echo half > a.o; kill -TERM $PPID; sleep 600;; esac\nexec {HOST} "$@"\n'
-    ready.write("tools/g++", script).chmod(0o755)
+    stop = 'case "$*" in *"-o a.o") echo half > a.o; kill -TERM $PPID; sleep 600;; esac'
+    script(ready.folder / "tools/g++", f'{stop}\nexec {HOST} "$@"')
     assert ready.run("nvcc", "-ccbin", "tools/g++", "-c", "a.cu").returncode == -signal.SIGTERM
     assert not (ready.folder / "a.o").exists()
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAM, Cukit
-from profiles import GXX, NVCC, hand_written, hiding, needed, profile_file, warm, wrapper
+from machines import script
+from profiles import GXX, NVCC, hand_written, hiding, needed, profile_file
 
 
 def test_sixteen_first_commands_at_once_make_one_profile(cukit: Cukit) -> None:
@@ -101,7 +102,7 @@ def test_named_compiler_that_has_gone_is_explained(warm: Cukit) -> None:
 
 
 def test_compiler_that_cukit_chose_is_replaced_when_it_has_gone(warm: Cukit) -> None:
-    compiler = wrapper(warm.folder / "bin/g++", GXX)
+    compiler = script(warm.folder / "bin/g++", f'exec {GXX} "$@"')
     warm.ok("setup", env={"CXX": compiler, "PATH": f"{compiler.parent}:{warm.environment['PATH']}"})
     assert str(compiler) in profile_file(warm).read_text()
     compiler.unlink()
@@ -192,15 +193,15 @@ def test_for_python_explains_a_torch_without_cuda(cukit: Cukit) -> None:
 
 
 @pytest.mark.parametrize(
-    ("shell", "script"),
+    ("shell", "activation"),
     [("sh", 'eval "$("$0" env --format sh)"'), ("fish", "$argv[1] env --format fish | source")],
 )
-def test_shell_takes_any_folder_name_as_text(warm: Cukit, shell: str, script: str) -> None:
+def test_shell_takes_any_folder_name_as_text(warm: Cukit, shell: str, activation: str) -> None:
     hand_written(warm)
     home = warm.home.rename(warm.folder / "it's $(touch ran) \\ é")
     show = "; printenv CUDA_HOME LD_LIBRARY_PATH; command -v nvcc"
     environment = {"CUKIT_HOME": home, "LD_LIBRARY_PATH": None, "HOME": warm.temporary}
-    result = warm.run_program([needed(shell), "-c", script + show, PROGRAM], environment)
+    result = warm.run_program([needed(shell), "-c", activation + show, PROGRAM], environment)
     cuda_home, libraries, nvcc = result.stdout.splitlines()
     assert Path(cuda_home).parent == home / "shims" and nvcc == f"{cuda_home}/bin/nvcc"
     assert "" not in libraries.split(":")

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness import EXAMPLES, PROGRAM, REPOSITORY, Cukit, Word
-from machines import CUDA, copy_of_toolkit, isolate, script
+from machines import CUDA, copy_of_toolkit, isolate, script, require_bwrap
+from profiles import needed
 from toolchains import installed
 
 SAXPY = EXAMPLES / "saxpy.cu"
@@ -123,8 +124,8 @@ def test_program_that_loads_an_older_libstdcxx(cukit: Cukit) -> None:
 @pytest.fixture(scope="module")
 def debian_13() -> Path:
     """A root with glibc 2.41 and GCC 14, made once from the mirror that this machine's apt uses."""
-    if not shutil.which("debootstrap") or subprocess.call(["sh", "-c", "bwrap --bind / / true"]) != 0:
-        pytest.skip("needs debootstrap, and a bubblewrap that may make namespaces")
+    needed("debootstrap")
+    require_bwrap()
     root = REPOSITORY / "build/debian-13"
     if not (root / "usr/bin/g++").exists():
         shutil.rmtree(root, ignore_errors=True)
