@@ -80,7 +80,7 @@ def test_toolkits_come_from_conda_and_pip(windows: Windows) -> None:
     add_toolkit(windows, "12.6.85", PureWindowsPath(r"C:\ProgramData\miniforge3\envs\gpu\Library"))
     windows.variables["VIRTUAL_ENV"] = PureWindowsPath(r"C:\venv")
     add_toolkit(windows, "13.0.88", PureWindowsPath(r"C:\venv\Lib\site-packages\nvidia\cu13"))
-    windows.variables["APPDATA"] = PureWindowsPath(r"C:\roaming")
     add_toolkit(windows, "13.2.51", PureWindowsPath(r"C:\roaming\Python\Python313\site-packages\nvidia\cu13"))
-    found = windows.json("cukit detect")["toolkits"]
+    # Wine sets APPDATA itself, over what it inherits.
+    found = windows.json(r"set APPDATA=C:\roaming&& cukit detect")["toolkits"]
     assert sorted(toolkit["version"] for toolkit in found) == ["12.4.131", "12.6.85", "13.0.88", "13.2.51"]

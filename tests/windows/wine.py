@@ -63,7 +63,13 @@ class Windows:
         return {name: str(value) for name, value in {**own, **self.variables, **(changes or {})}.items()}
 
     def _removable(self) -> list[Path]:
-        folders: tuple[Place, ...] = ("C:/", PROGRAMS, PROGRAMS_X86, "C:/ProgramData/Microsoft")
+        folders: tuple[Place, ...] = (
+            "C:/",
+            PROGRAMS,
+            PROGRAMS_X86,
+            "C:/ProgramData",
+            "C:/ProgramData/Microsoft",
+        )
         return [entry for folder in folders for entry in self.path(folder).iterdir()]
 
     def reset(self) -> None:
