@@ -35,10 +35,10 @@ TEST(ProjectFile, NoValueCanPassForAnOptionOrAPath) {
   }
 }
 
-TEST(ProjectFile, ATableWithoutANameOrAnEndlessKeyIsAnErrorAndNoCrash) {
+TEST(ProjectFile, ATableWithoutANameOrAnAccentedOrEndlessKeyIsAnErrorAndNoCrash) {
   const test::Sandbox sandbox;
-  for (const std::string& text :
-       {std::string("[\n"), replace_all(std::string(200'000, '.'), ".", "a.") + "a = 1"}) {
+  for (const std::string& text : {std::string("[\n"), std::string("hôte = 1"),
+                                  replace_all(std::string(200'000, '.'), ".", "a.") + "a = 1"}) {
     EXPECT_THAT(test::error_from([&] { read_project(sandbox.write("cukit.toml", text)); }).what(),
                 HasSubstr("cukit.toml:1"));
   }
