@@ -96,10 +96,11 @@ def test_meson_builds_a_program(project: Cukit, way: str) -> None:
     project.write("meson.build", "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu', 'marked.cu')\n")
     if way == "exec":
         project.ok("exec", "--", "meson", "setup", "out")
+        project.ok("exec", "--", "ninja", "-C", "out")
     else:
         native = project.write("cuda.ini", project.ok("env", "--format", "meson").stdout)
         project.program_ok(["meson", "setup", "--native-file", native, "out"])
-    project.program_ok(["ninja", "-C", "out"])
+        project.program_ok(["ninja", "-C", "out"])
     assert has_mark(project.folder / "out/saxpy")
 
 
