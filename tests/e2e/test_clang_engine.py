@@ -316,4 +316,5 @@ def test_clangd_reads_a_source_without_false_errors(user: Cukit) -> None:
 @pytest.mark.parametrize("example", sorted(file.name for file in EXAMPLES.glob("*.cu")))
 def test_every_example_builds(user: Cukit, example: str) -> None:
     assert user.ok("build", EXAMPLES / example, "-o", "program", "--", "-arch=sm_90").stderr == ""
-    assert "sm_90" in user.run("inspect", "program").stdout
+    has_kernels = "__global__" in (EXAMPLES / example).read_text()
+    assert ("sm_90" in user.run("inspect", "program").stdout) == has_kernels
