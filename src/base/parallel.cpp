@@ -1,12 +1,13 @@
 #include "base/parallel.hpp"
-#include "base/settings.hpp"
 
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "os/system.hpp"
 
@@ -44,6 +45,13 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
     drain();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+bool pause_for(std::chrono::milliseconds duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  return !stop.stop_requested();
 }
 
 }  // namespace cukit

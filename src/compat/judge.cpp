@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "compat/repair.hpp"
@@ -115,11 +116,11 @@ void remember_verdict(const Memo& memo, const Verdict& verdict) {
   memo.remember(fields);
 }
 
-std::optional<os::FileLock> lock_if_possible(const Memo& memo) {
+std::unique_ptr<Lease> lease_if_possible(const Memo& memo) {
   try {
-    return os::FileLock::acquire(memo.file().string() + ".lock");
+    return Lease::take(memo.file().string() + ".lock");
   } catch (const Error&) {
-    return std::nullopt;  // with a read-only cache, each process probes for itself
+    return nullptr;  // with a read-only cache, each process probes for itself
   }
 }
 
@@ -133,7 +134,7 @@ Verdict judge_pair(const Toolkit& toolkit, const HostCompiler& host, const Judge
   }
   const Memo memo = verdict_memo(toolkit, host, options);
   if (std::optional<Verdict> known = recalled_verdict(memo)) return *std::move(known);
-  const std::optional<os::FileLock> lock = lock_if_possible(memo);
+  const std::unique_ptr<Lease> lease = lease_if_possible(memo);
   if (std::optional<Verdict> known = recalled_verdict(memo)) return *std::move(known);
 
   if (notify) notify("probing " + pair_title(toolkit, host));

@@ -1,14 +1,14 @@
 #include "run/memory_claim.hpp"
 
 #include <atomic>
-#include <condition_variable>
 #include <fstream>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
@@ -23,7 +23,6 @@ using std::chrono::milliseconds;
 constexpr milliseconds kPauseInLine(200);
 constexpr milliseconds kLongestPause(1000);
 constexpr std::chrono::seconds kPatienceWithOthers(30);
-constexpr std::chrono::seconds kIgnoredAfter(10);
 constexpr std::chrono::hours kRemovedAfter(1);
 // A compiler can take about this many bytes in a millisecond.
 constexpr std::uint64_t kFastestGrowth = 500'000;
@@ -59,14 +58,6 @@ std::optional<os::FileLock> lock_claims(const Path& folder) {
   return std::nullopt;
 }
 
-// Returns false at once on a stop request.
-bool pause_for(milliseconds duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
-}
-
 }  // namespace
 
 MemoryClaim::MemoryClaim(const MemoryEstimate& estimate, bool is_alone,
@@ -99,7 +90,7 @@ std::vector<Claim> MemoryClaim::other_claims() const {
     const fs::file_time_type touched = fs::last_write_time(file, problem);
     if (!claim || problem || file == file_) continue;
     const auto age = std::chrono::abs(fs::file_time_type::clock::now() - touched);
-    if (age < kIgnoredAfter) claims.push_back(*claim);
+    if (age < kSuspendedAfter) claims.push_back(*claim);
     if (age > kRemovedAfter) fs::remove(file, problem);
   }
   return claims;

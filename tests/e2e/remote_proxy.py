@@ -150,6 +150,10 @@ class Call:
         yield reply
 
     def Write(self, requests: list[Any]) -> Iterator[Any]:
+        if "stuck-write" in self.faults:
+            self.log(method="writing")
+            while self.context.is_active():
+                time.sleep(0.05)
         uuid = "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
         name = re.fullmatch(
             f"(?:.+/)?(uploads/{uuid})/(blobs|compressed-blobs/zstd)/(.+)", requests[0].resource_name

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from cache_servers import free_port
 from clusters import Cluster, last_stages, running_cluster, sent_tools
 from compiling import system_nvcc
 from harness import PROGRAM, Changes, Cukit, heed_ctrl_c, wait_until
+from machines import script
 
 # Without CUDA's headers a compile takes a tenth of the time.
 COMPILE = ["nvcc", "-D__CUDA_RUNTIME_H__", "-ptx", "k.cu"]
@@ -41,11 +43,11 @@ def assert_one_note(cukit: Cukit, words: str, env: Changes | None = None) -> Non
     assert notes_of_compile(cukit, env) == [] and sent_tools(cukit) == []
 
 
-def start_compile(cukit: Cukit) -> "subprocess.Popen[str]":
+def start_compile(cukit: Cukit, env: Changes | None = None) -> "subprocess.Popen[str]":
     return subprocess.Popen(
         [PROGRAM, *COMPILE],
         cwd=cukit.folder,
-        env=cukit.environment,
+        env=cukit.environment_with(env or {}),
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=heed_ctrl_c,
@@ -186,6 +188,28 @@ def test_ctrl_c_cancels_the_action(ready: Cukit, proxied: Cluster) -> None:
         assert process.communicate()[1] == "" and process.returncode == -signal.SIGINT
     wait_until(lambda: len(proxied.calls("CancelOperation")) == 1)
     assert not (ready.folder / "k.ptx").exists() and list(ready.temporary.iterdir()) == []
+
+
+def test_a_suspended_compile_holds_up_no_other(ready: Cukit, tmp_path: Path) -> None:
+    """One is stopped in its upload of cicc, and one while it has the only processor."""
+    write_kernel(ready)
+    ready.ok("nvcc", "--version")
+    stop_cukit = 'kill -STOP "$(cat pid)"; touch stopped; exit 1'
+    script(ready.folder / "tools/cc1plus", f"while [ ! -s pid ]; do sleep 0.05; done; {stop_cukit}")
+    ready.environment["CUKIT_JOBS"] = "1"
+    with running_cluster(ready, tmp_path / "cluster") as cluster, ExitStack() as stack:
+        ready.environment["CUKIT_REMOTE_EXEC"] = "grpc://" + cluster.start_proxy()
+        cluster.add_faults("stuck-write")
+        uploading = stack.enter_context(start_compile(ready))
+        stack.callback(uploading.kill)
+        wait_until(lambda: cluster.calls("writing") != [])
+        uploading.send_signal(signal.SIGSTOP)
+        cluster.add_faults()
+        preprocessing = stack.enter_context(start_compile(ready, {"COMPILER_PATH": ready.folder / "tools"}))
+        stack.callback(preprocessing.kill)
+        ready.write("pid", str(preprocessing.pid))
+        wait_until((ready.folder / "stopped").exists)
+        assert notes_of_compile(ready) == [] and sent_tools(ready) == ["cicc"]
 
 
 @pytest.mark.parametrize("features", [["zstd"], ["small-batches"], ["zstd", "small-batches"]])

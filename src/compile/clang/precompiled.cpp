@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "compile/clang/header_hazards.hpp"
 #include "compile/clang/preamble.hpp"
@@ -69,8 +70,8 @@ std::optional<Precompiled> Precompiler::load_or_build(const os::Command& clang, 
   hasher.add(clang.program.string()).add(fs::current_path().string()).add(entries_folder().string());
   const Digest key = hasher.add(text).finish();
   // Whoever wants the same one waits for it rather than building it too.
-  const os::FileLock lock =
-      os::FileLock::acquire(compile_cache_folder() / "preamble-locks" / hex_of(key).substr(0, 3));
+  const std::unique_ptr<Lease> lease =
+      Lease::take(compile_cache_folder() / "preamble-locks" / hex_of(key).substr(0, 3));
   const Path preamble_file = LocalStorage::file_for(key, kPreambleSuffix);
   if (try_read_file(preamble_file) != text) write_file_atomically(preamble_file, text);
   LocalStorage::mark_used(preamble_file);

@@ -4,12 +4,13 @@
 #include <optional>
 #include <stop_token>
 
+#include "base/lease.hpp"
 #include "run/slots.hpp"
 
 namespace cukit {
 
 // With remote execution a build tool starts far more compiles than this machine has processors, so each tool
-// that runs here waits for one. The queue is a folder of lock files that this user's cukit processes share.
+// that runs here waits for one. The queue is a folder of leases that this user's cukit processes share.
 class ProcessorQueue {
  public:
   // Quick stages such as preprocessing go first, because workers wait for their output.
@@ -28,8 +29,8 @@ class ProcessorQueue {
   unsigned size() const { return size_; }
 
  private:
-  std::optional<os::FileLock> first_free(std::string_view kind, unsigned count) const;
-  std::optional<os::FileLock> try_head(Priority priority) const;
+  std::unique_ptr<Lease> first_free(std::string_view kind, unsigned count) const;
+  Path head_of(Priority priority) const;
 
   unsigned size_;
   Path folder_;

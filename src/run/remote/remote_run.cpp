@@ -1,5 +1,6 @@
 #include "run/remote/remote_run.hpp"
 
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "net/connection.hpp"
 #include "net/object_request.hpp"
@@ -66,18 +67,18 @@ void RemoteRun::enter(Phase phase) {
 // All the compiles of a build miss a tool at the same moment. One uploads it, while the others wait and then
 // ask again. Returns whether the server lacked the tool.
 bool RemoteRun::upload_missing(reapi::Client& client, const reapi::EncodedAction& encoded) const {
-  std::optional<os::FileLock> lock;
+  std::unique_ptr<Lease> lease;
   for (bool lacked_tool = false;; lacked_tool = true) {
     const std::vector<const reapi::Blob*> missing = reapi::missing_blobs(client, encoded.blobs);
     const reapi::Blob* const tool = missing_tool(action_.action(), missing);
-    if (tool == nullptr) lock.reset();
-    if (tool == nullptr || lock) {
-      (lock ? upload_tool : reapi::upload)(client, missing);
+    if (tool == nullptr) lease.reset();
+    if (tool == nullptr || lease) {
+      (lease ? upload_tool : reapi::upload)(client, missing);
       return lacked_tool;
     }
     const Path lock_file = cluster_.lock_folder() / tool->digest.hash;
-    lock = os::FileLock::try_acquire(lock_file);
-    while (!lock && !os::FileLock::try_acquire(lock_file))
+    lease = Lease::try_take(lock_file);
+    while (!lease && !Lease::is_free(lock_file))
       client.channel().sleep_for(std::chrono::milliseconds(100));
   }
 }
