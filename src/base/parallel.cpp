@@ -18,7 +18,7 @@ unsigned job_limit() {
   if (!written) return os::usable_processors();
   const std::optional<std::int64_t> jobs = parse_integer(trim(*written));
   if (!jobs || *jobs < 1) {
-    throw Error(formatted("CUKIT_JOBS is `{}`, not a positive number", *written),
+    throw Error(formatted("{} is `{}`, not a positive number", setting_name("CUKIT_JOBS"), *written),
                 "set it to the number of programs to run at once, or unset it", ExitCode::Usage);
   }
   return static_cast<unsigned>(std::min<std::int64_t>(*jobs, os::usable_processors()));

@@ -30,7 +30,7 @@ constexpr auto kSettingRows = std::to_array<SettingRow>({
     {"offline", SettingKind::Switch},
     {"plain", SettingKind::Switch},
     {"remote_ca_cert", SettingKind::Place},
-    {"remote_cache", SettingKind::Place},
+    {"remote_cache", SettingKind::PlaceOrWord},
     {"remote_cache_readonly", SettingKind::Switch},
     {"remote_cas", SettingKind::Word},
     {"remote_client_cert", SettingKind::Place},
@@ -114,6 +114,12 @@ SettingValues read_settings(const Path& path) {
   return values;
 }
 
+Path settings_file() { return settings_folder() / "settings.toml"; }
+
+std::string key_of(std::string_view variable) {
+  return lower_case(variable.substr(std::string_view("CUKIT_").size()));
+}
+
 }  // namespace
 
 std::optional<std::string> setting(std::string_view variable) {
@@ -122,13 +128,20 @@ std::optional<std::string> setting(std::string_view variable) {
   static Path loaded_from;
   static SettingValues values;
   const std::scoped_lock lock(mutex);
-  if (const Path file = settings_folder() / "settings.toml"; file != loaded_from) {
+  if (const Path file = settings_file(); file != loaded_from) {
     values = read_settings(file);
     loaded_from = file;
   }
-  const auto found = values.find(lower_case(variable.substr(std::string_view("CUKIT_").size())));
+  const auto found = values.find(key_of(variable));
   return found == values.end() || found->second.empty() ? std::nullopt : std::optional(found->second);
 }
+
+std::string setting_name(std::string_view variable) {
+  return os::variable(variable) ? std::string(variable)
+                                : formatted("`{}` in {}", key_of(variable), settings_file());
+}
+
+void require_valid_settings() { read_settings(settings_file()); }
 
 bool switch_is_off(std::string_view variable) {
   return has(std::array{"0", "off", "no", "false"}, lower_case(setting(variable).value_or("")));

@@ -12,6 +12,12 @@ namespace cukit {
 // settings.cpp and in docs/settings.md.
 std::optional<std::string> setting(std::string_view variable);
 
+// For a message about its value: the variable if that is set, or else its key and the file.
+std::string setting_name(std::string_view variable);
+
+// Throws the Error for a mistake in the file, if it has one.
+void require_valid_settings();
+
 // Whether a setting such as CUKIT_OFFLINE is anything but 0, off, no or false.
 bool switch_is_on(std::string_view variable);
 // Whether it is one of those four.

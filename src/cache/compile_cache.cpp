@@ -11,7 +11,8 @@ CacheMode cache_mode() {
   if (switch_is_off("CUKIT_CACHE")) return CacheMode::Off;
   if (written == "verify") return CacheMode::Verify;
   if (has(Strings{"on", "1", "yes", "true"}, written)) return CacheMode::On;
-  throw Error(formatted("CUKIT_CACHE is `{}`", written), "set it to on, off or verify", ExitCode::Usage);
+  throw Error(formatted("{} is `{}`", setting_name("CUKIT_CACHE"), written), "set it to on, off or verify",
+              ExitCode::Usage);
 }
 
 Lookup CompileCache::find(const Digest& key, const Context& context, Sharing sharing) {

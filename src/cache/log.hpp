@@ -18,11 +18,12 @@ enum class Work { Ran, Reused, ReusedRemote, Skipped, RanWarm };
 // "ran", "cached", "cached remotely", "skipped", "ran warm".
 std::string_view name_of(Work work);
 
-// Where a stage's tool ran, when there are workers to choose from.
+// Where a stage's tool ran, and how long it waited for that.
 struct Placement {
   bool is_remote = false;
   std::string why;  // "a processor here was free"
   std::uint64_t bytes_sent = 0;
+  Seconds waited{};  // for memory, a processor, an upload or a worker; never logged
 };
 
 struct StageResult {
@@ -39,7 +40,7 @@ struct StageRecord {
   std::string name;
   Path source;
   StageResult outcome;
-  Seconds started{};  // since the compile did
+  Seconds started{};  // since the compile did; a stage starts when its wait is over
   Seconds ended{};
 };
 

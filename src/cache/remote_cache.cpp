@@ -1,5 +1,7 @@
 #include "cache/remote_cache.hpp"
 
+#include <map>
+
 #include "base/files.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
@@ -24,11 +26,25 @@ Paths queued_files(const Path& folder) {
   return files;
 }
 
+// The newest files stay.
+void trim_queue(const Path& folder) {
+  constexpr std::uintmax_t kLargestQueue = 100'000'000;
+  std::multimap<fs::file_time_type, Path, std::greater<>> by_age;
+  std::error_code gone;
+  for (const Path& file : queued_files(folder)) by_age.emplace(fs::last_write_time(file, gone), file);
+  std::uintmax_t bytes = 0;
+  for (const auto& [time, file] : by_age) {
+    bytes += os::stamp_of(file).value_or(os::FileStamp()).size;
+    if (bytes > kLargestQueue) fs::remove(file, gone);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<RemoteCache> RemoteCache::from_settings() {
   const std::optional<std::string> address = setting("CUKIT_REMOTE_CACHE");
-  std::unique_ptr<RemoteStorage> storage = address ? RemoteStorage::at(*address) : nullptr;
+  if (!address || switch_is_off("CUKIT_REMOTE_CACHE")) return nullptr;
+  std::unique_ptr<RemoteStorage> storage = RemoteStorage::at(*address);
   return storage ? std::make_unique<RemoteCache>(*address, std::move(storage)) : nullptr;
 }
 
@@ -65,14 +81,14 @@ std::optional<std::string> RemoteCache::get(const std::string& name, std::size_t
 }
 
 void RemoteCache::queue_upload(const Manifest& manifest) {
-  if (is_read_only_ || has_failed_ || is_suspended() || trouble_.is_paused()) return;
+  if (is_read_only_) return;
   has_queued_ = true;
   try_write_file_atomically(folder_ / kQueueFolder / random_name(),
                             Packer().text(manifest.key).text(manifest.encode()).take());
 }
 
 void RemoteCache::start_uploader() const {
-  if (has_queued_ || is_suspended())
+  if ((has_queued_ || is_suspended()) && !trouble_.is_paused())
     os::start_detached({os::current_executable(), {"cache", "push", "--no-wait"}});
 }
 
@@ -88,28 +104,39 @@ void RemoteCache::upload(const Manifest& queued) {
   }
 }
 
-void RemoteCache::upload_queue() {
+bool RemoteCache::is_reachable() {
+  try {
+    storage_->get(manifest_name(digest_of("")), kLargestManifest);
+    return true;
+  } catch (const Error& problem) {
+    record_trouble(problem);
+    return false;
+  }
+}
+
+bool RemoteCache::upload_queue() {
+  if (is_suspended()) {
+    if (!is_reachable()) return false;
+    clear_trouble();
+  }
   const Paths files = is_read_only_ ? Paths() : queued_files(folder_);
   try {
-    if (is_suspended()) {
-      storage_->get(manifest_name(digest_of("")), kLargestManifest);
-      clear_trouble();
-    }
     for (const Path& file : files) {
       const std::string text = read_file(file);
-      fs::remove(file);
       Unpacker fields(text);
       const Digest key(fields.text());
       upload(Manifest::decode(key, std::string(fields.text())));
+      fs::remove(file);
     }
   } catch (const Error& problem) {
-    // The queue would otherwise grow for as long as the storage refuses it.
-    std::error_code ignored;
-    fs::remove_all(folder_ / kQueueFolder, ignored);
     record_trouble(problem);
-    return;
+    // The queue waits out an outage, but a storage that is up would only refuse it again.
+    std::error_code ignored;
+    if (!trouble_.is_paused() && is_reachable()) fs::remove_all(folder_ / kQueueFolder, ignored);
+    return false;
   }
   if (!files.empty()) clear_trouble();
+  return true;
 }
 
 void RemoteCache::push(bool wait) {
@@ -119,7 +146,7 @@ void RemoteCache::push(bool wait) {
     const std::optional<os::FileLock> lock =
         wait ? os::FileLock::acquire(lock_file) : os::FileLock::try_acquire(lock_file);
     if (!lock) break;
-    upload_queue();
+    if (!upload_queue()) return trim_queue(folder_);
   } while (!is_read_only_ && !queued_files(folder_).empty());
 }
 

@@ -28,6 +28,9 @@ class RemoteCache {
   // Without `wait`, it leaves the work to any uploader that is running.
   void push(bool wait);
 
+  // Asks the storage for an object now, and records any trouble.
+  bool is_reachable();
+
   // The last trouble, in words, if the storage has not worked since.
   std::optional<std::string> trouble() const { return trouble_.words(); }
   // The same, but only for the first of a build's compiles that asks.
@@ -37,7 +40,8 @@ class RemoteCache {
   bool is_suspended() const;
   void record_trouble(const Error& problem) const;
   void clear_trouble() const;
-  void upload_queue();
+  // Returns whether the storage took it.
+  bool upload_queue();
   void upload(const Manifest& queued);
 
   std::unique_ptr<RemoteStorage> storage_;

@@ -149,9 +149,16 @@ std::unique_ptr<RemoteStorage> RemoteStorage::at(const std::string& address) {
     return server ? std::make_unique<ActionCacheStorage>(*std::move(server)) : nullptr;
   }
   if (!has(Strings{"", "file", "http", "https", "s3"}, parts.scheme)) {
-    throw Error(formatted("CUKIT_REMOTE_CACHE is {}, and cukit does not speak {}", shown_address(address),
-                          parts.scheme),
+    throw Error(formatted("{} is {}, and cukit does not speak {}", setting_name("CUKIT_REMOTE_CACHE"),
+                          shown_address(address), parts.scheme),
                 "name an http(s)://, grpc(s):// or s3:// address, or a folder", ExitCode::Usage);
+  }
+  // A server without its scheme would otherwise become a new folder that nobody shares.
+  if (parts.scheme.empty() && !is_folder(address) &&
+      (!Path(address).has_root_directory() || address.find(':', 2) != std::string::npos)) {
+    throw Error(setting_name("CUKIT_REMOTE_CACHE") + " is neither an address nor the full path of a folder",
+                "begin it with https://, http://, grpcs://, grpc:// or s3://, or make that folder first",
+                ExitCode::Usage);
   }
   ObjectRequest base = parts.scheme == "s3" ? s3_request(parts) : ObjectRequest{normal_address(address)};
   if (const std::optional<Path> folder = local_file_of(base.address))

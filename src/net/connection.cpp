@@ -138,7 +138,8 @@ std::chrono::seconds silence_limit() {
   const std::string written = setting("CUKIT_TIMEOUT").value_or("30");
   const std::optional<std::int64_t> seconds = parse_integer(trim(written));
   if (seconds && *seconds > 0 && *seconds <= 86'400) return std::chrono::seconds(*seconds);
-  throw Error(formatted("CUKIT_TIMEOUT is `{}`, not a number of seconds from 1 to 86400", written),
+  throw Error(formatted("{} is `{}`, not a number of seconds from 1 to 86400", setting_name("CUKIT_TIMEOUT"),
+                        written),
               "set it to how long a server may stay silent, or unset it", ExitCode::Usage);
 }
 

@@ -128,6 +128,7 @@ class Execution {
         node.exception = std::current_exception();
       }
       const std::scoped_lock lock(mutex_);
+      node.record.started += node.record.outcome.placement.waited;
       node.record.ended = StageClock::now() - began_;
       node.state = NodeState::Ended;
       if (node.exception || node.record.outcome.exit_code != 0) needed_ = std::min(needed_, index + 1);

@@ -106,7 +106,10 @@ StageResult StageRunner::start_tool(const Stage& stage, DependencyRecorder* moni
   // A hit in ccache would hide which files the compiler behind it reads.
   if (monitor != nullptr) command.environment["CCACHE_DISABLE"] = "1";
   bool is_warm = false;
+  Placement placement;
+  const auto asked = std::chrono::steady_clock::now();
   const auto launch = [&](const os::Command& complete, const os::CaptureOptions& options) {
+    placement.waited = std::chrono::steady_clock::now() - asked;
     ToolRun run{stage,   &context_,   scratch_, StageCodec(stage, context_, scratch_).own_search_folders(),
                 monitor, options.stop};
     run.stage.command = complete;
@@ -117,7 +120,6 @@ StageResult StageRunner::start_tool(const Stage& stage, DependencyRecorder* moni
   const auto run_here = [&](const os::CaptureOptions& options) {
     return local_.run(stage, command, options, launch);
   };
-  Placement placement;
   os::Completed result =
       dispatcher_.run({stage, command, {.stop = stop, .monitor = monitor}, run_here}, placement);
   if (result.ending == os::Ending::Signalled) {
@@ -171,7 +173,7 @@ StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
   // A later stage may write over these files, so they are read now.
   const bool is_inspected = key || (!context_.paths().empty() && stage.tool != ToolKind::Preprocessor);
   CacheEntry entry = codec.entry_for(is_inspected ? read_outputs(stage) : Strings(), result.printed);
-  entry.cost = std::chrono::steady_clock::now() - started;
+  entry.cost = std::chrono::steady_clock::now() - started - result.placement.waited;
   if (!note_module_id(stage) && lookup.hit && mode_ == CacheMode::Verify)
     verify_same(lookup.hit->entry, entry, stage.outputs);
   std::vector<Condition> own_conditions;

@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "detect/names.hpp"
 #include "os/system.hpp"
@@ -44,6 +45,7 @@ ResolvedProfile load_or_repair(const ProfileTarget& target, const Notify& notify
   try {
     return resolve_target(target, profile, notify);
   } catch (const Error& error) {
+    require_valid_settings();
     if (!profile.automatic || target.is_users_file) throw;
     // One command's variables must not change the compiler of every later one.
     for (const char* name : {"GCC_EXEC_PREFIX", "COMPILER_PATH", "CPATH", "CPLUS_INCLUDE_PATH"}) {

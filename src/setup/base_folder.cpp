@@ -38,7 +38,8 @@ std::optional<Path> unpacked_project_around(const Path& folder) {
 
 Path checked_base(const std::string& written) {
   if (is_folder(written) && Path(written).is_absolute()) return written;
-  throw Error(formatted("CUKIT_BASE_DIR is `{}`, which is not the full path of a folder", written),
+  throw Error(formatted("{} is `{}`, which is not the full path of a folder", setting_name("CUKIT_BASE_DIR"),
+                        written),
               "name the project's folder, as in CUKIT_BASE_DIR=$PWD, or set it to auto or off",
               ExitCode::Usage);
 }

@@ -27,8 +27,8 @@ std::string fix_for_cluster(const Error& problem) {
     return "give your token in CUKIT_REMOTE_HEADERS, such as `authorization=Bearer TOKEN`";
   if (contains(problem.what(), "no storage") || contains(problem.what(), "UNIMPLEMENTED"))
     return "if its storage has another address, set CUKIT_REMOTE_CAS to that";
-  return "check the server, CUKIT_REMOTE_EXEC (grpcs:// for TLS), CUKIT_REMOTE_INSTANCE and "
-         "CUKIT_REMOTE_PROPERTIES";
+  return "check the server, CUKIT_REMOTE_EXEC (grpcs:// with TLS, grpc:// without), CUKIT_REMOTE_CAS, "
+         "CUKIT_REMOTE_INSTANCE and CUKIT_REMOTE_PROPERTIES";
 }
 
 RemoteRun::Result await_trial(RemoteRun& run) {

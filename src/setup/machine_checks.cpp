@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cache/remote_cache.hpp"
 #include "compat/choice.hpp"
 #include "detect/detect.hpp"
 #include "doctor/environment_checks.hpp"
@@ -53,6 +54,20 @@ std::optional<Version> cuda_of_active_pytorch() {
   }
 }
 
+Checks check_remote_cache() {
+  constexpr const char* kSubject = "remote cache";
+  std::unique_ptr<RemoteCache> remote;
+  try {
+    remote = RemoteCache::from_settings();
+  } catch (const Error& problem) {
+    return {{kSubject, Health::Problem, "remote-cache-settings", problem.what(), problem.hint()}};
+  }
+  if (!remote) return {};
+  if (remote->is_reachable()) return {good(kSubject, "it can be read")};
+  return {{kSubject, Health::Warning, "remote-cache-failed", remote->trouble().value_or("it cannot be read"),
+           "check the server, CUKIT_REMOTE_CACHE and its credentials"}};
+}
+
 }  // namespace
 
 Checks check_machine(const DriverState& driver, const Notify& notify) {
@@ -76,6 +91,7 @@ Checks check_machine(const DriverState& driver, const Notify& notify) {
   if (!toolchain->host.cross_processor.empty()) return checks;
   if (const auto cuda = cuda_of_active_pytorch()) checks.push_back(check_pytorch(*cuda, toolchain->toolkit));
   append(checks, check_cluster(toolchain->toolkit));
+  append(checks, check_remote_cache());
   if (os::is_windows()) checks.push_back(check_fast_path(*toolchain));
   // After a problem the launch would only fail again, in vaguer words.
   if (driver.can_launch() && std::ranges::count(checks, Health::Problem, &Check::health) == 0) {

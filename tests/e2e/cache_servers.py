@@ -43,11 +43,11 @@ def nginx_program() -> Path:
 
 
 @contextmanager
-def nginx(folder: Path) -> Iterator[str]:
+def nginx(folder: Path, port: int | None = None) -> Iterator[str]:
     """Serves folder/cukit with the `location` block that the manual gives."""
     page = (REPOSITORY / "docs/sharing.md").read_text()
     location = page.split("```nginx\n")[1].split("```")[0].replace("/var/cache", str(folder))
-    port = free_port()
+    port = port or free_port()
     folder.mkdir(parents=True, exist_ok=True)
     temporary = "".join(
         f"{name}_temp_path {name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

@@ -139,3 +139,33 @@ def test_an_address_of_an_unknown_kind_is_refused(project: Cukit) -> None:
         "nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": "ftp://127.0.0.1/cache"}
     )
     assert result.returncode == 2 and "does not speak ftp" in result.stderr
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:1", "grpc:/127.0.0.1:1", "me:secret@127.0.0.1/cache"])
+def test_a_server_without_its_scheme_does_not_become_a_folder(project: Cukit, address: str) -> None:
+    settings = project.home / "settings.toml"
+    settings.write_text(f'remote_cache = "{address}"')
+    for value, name in ((address, "CUKIT_REMOTE_CACHE"), ("", f"`remote_cache` in {settings}")):
+        result = project.run("nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": value})
+        assert (
+            result.returncode == 2 and f"{name} is neither" in result.stderr and "secret" not in result.stderr
+        )
+    assert "no remote cache" in project.ok("cache", "push", env={"CUKIT_REMOTE_CACHE": "off"}).stderr
+
+
+def test_uploads_wait_out_an_outage(project: Cukit, tmp_path: Path) -> None:
+    port = free_port()
+    project.environment["CUKIT_REMOTE_CACHE"] = f"http://127.0.0.1:{port}/cukit"
+    ptx(project, "-Ilate")
+    assert project.run("cache", "push").returncode == 1
+    assert remote_cache_status(project) == "warning"
+    with nginx(tmp_path / "server", port):
+        assert remote_cache_status(project) == "ok"
+        become_another_machine(project)
+        ptx(project, "-Ilate")
+    assert last_compile(project)[0] == "remote hit"
+
+
+def remote_cache_status(cukit: Cukit) -> str:
+    (line,) = [line for line in cukit.run("doctor").stdout.splitlines() if " remote cache " in line]
+    return line.split()[0]

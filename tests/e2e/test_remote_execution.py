@@ -89,8 +89,8 @@ def test_warnings_and_errors_are_nvccs(ready: Cukit, cluster: Cluster) -> None:
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        (["-ptx", "-G"], "with -g it depends on this machine"),
-        (["--optix-ir"], "with --emit-optix-ir it depends on this machine"),
+        (["-ptx", "-G"], "cicc's -g ties it to this machine"),
+        (["--optix-ir"], "cicc's --emit-optix-ir ties it to this machine"),
         (["-ptx", "-include", "marked.h"], "its input holds `cukit-remote-`"),
     ],
 )
@@ -152,6 +152,20 @@ def test_local_tools_take_turns_and_waiting_for_a_worker_holds_no_processor(
         cluster.release_actions()
         assert [process.wait() for process in compiles] == [0] * 4
     assert len([call for call in cluster.calls("Write") if call["size"] > 10_000_000]) == 1
+
+
+def test_the_wait_for_a_processor_is_no_time_saved(ready: Cukit, cluster: Cluster) -> None:
+    ready.environment["CUKIT_JOBS"] = "1"
+    real = ready.program_ok([HOST, "-print-prog-name=cc1plus"]).stdout.strip()
+    script(ready.folder / "tools/cc1plus", f'touch began; sleep 3; exec {real} "$@"')
+    slow = ready.environment_with({"COMPILER_PATH": ready.folder / "tools"})
+    with subprocess.Popen([PROGRAM, "nvcc", "-ptx", "src/k.cu"], cwd=ready.folder, env=slow):
+        wait_until((ready.folder / "began").exists)
+        ready.ok("nvcc", "-ptx", "a.cu")
+    ready.ok("nvcc", "-ptx", "a.cu")
+    *earlier, hit = ready.json("log")["compiles"]
+    (waiter,) = [record for record in earlier if record["sources"] == hit["sources"]]
+    assert hit["outcome"] == "hit" and hit["seconds_saved"] < waiter["seconds"] - 1
 
 
 def test_the_action_cache_is_a_remote_cache(ready: Cukit, cluster: Cluster) -> None:

@@ -194,7 +194,7 @@ def test_a_suspended_compile_holds_up_no_other(ready: Cukit, tmp_path: Path) -> 
     """One is stopped in its upload of cicc, and one while it has the only processor."""
     write_kernel(ready)
     ready.ok("nvcc", "--version")
-    stop_cukit = 'kill -STOP "$(cat pid)"; touch stopped; exit 1'
+    stop_cukit = 'read -r pid < pid; touch stopped; kill -STOP "$pid"; exit 1'
     script(ready.folder / "tools/cc1plus", f"while [ ! -s pid ]; do sleep 0.05; done; {stop_cukit}")
     ready.environment["CUKIT_JOBS"] = "1"
     with running_cluster(ready, tmp_path / "cluster") as cluster, ExitStack() as stack:
@@ -271,6 +271,17 @@ def test_a_wrong_setting_is_named(ready: Cukit, variable: str, value: str) -> No
         *COMPILE, env={"CUKIT_REMOTE_EXEC": f"grpc://127.0.0.1:{free_port()}", variable: value}
     )
     assert result.returncode == 2 and variable in result.stderr and "secret" not in result.stderr
+
+
+def test_a_mistake_in_the_settings_file_is_laid_at_that_file(ready: Cukit) -> None:
+    write_kernel(ready)
+    ready.ok("nvcc", "--version")
+    settings = ready.home / "settings.toml"
+    settings.write_text('remote_exec = "127.0.0.1:1"')
+    assert f"`remote_exec` in {settings} is 127.0.0.1:1" in ready.run(*COMPILE).stderr
+    settings.write_text('remote_exce = "grpc://127.0.0.1:1"')
+    said = ready.run(*COMPILE).stderr
+    assert "unknown key `remote_exce`" in said and "profile" not in said
 
 
 def test_a_project_cannot_name_a_server(ready: Cukit) -> None:

@@ -17,9 +17,9 @@ Strings header_lines(const std::string& written) {
     const auto is_visible = [](char letter) { return letter >= ' ' && letter <= '~'; };
     // A value may be a secret, so the message quotes none.
     if (!std::ranges::all_of(name, is_plain) || !std::ranges::all_of(value, is_visible)) {
-      throw Error("CUKIT_REMOTE_HEADERS has a header with a character that gRPC does not allow",
-                  "write each as NAME=VALUE in plain ASCII, such as `authorization=Bearer TOKEN`",
-                  ExitCode::Usage);
+      throw Error(
+          setting_name("CUKIT_REMOTE_HEADERS") + " has a header with a character that gRPC does not allow",
+          "write each as NAME=VALUE in plain ASCII, such as `authorization=Bearer TOKEN`", ExitCode::Usage);
     }
     lines.push_back(formatted("{}: {}", lower_case(name), value));
   }
@@ -29,7 +29,7 @@ Strings header_lines(const std::string& written) {
 std::optional<Path> named_file(std::string_view variable) {
   const std::optional<std::string> file = setting(variable);
   if (!file || is_file(*file)) return file;
-  throw Error(formatted("{} is {}, and there is no such file", variable, *file),
+  throw Error(formatted("{} is {}, and there is no such file", setting_name(variable), *file),
               "give the full path of a PEM file", ExitCode::Usage);
 }
 
@@ -54,9 +54,10 @@ NamedValues parse_named_values(std::string_view text, std::string_view variable)
     const std::size_t equals = piece.find('=');
     const std::string_view name = trim(std::string_view(piece).substr(0, equals));
     if (equals == std::string::npos || name.empty()) {
-      throw Error(formatted("{} has an item that is not NAME=VALUE", variable),
-                  "separate the items with commas, or with line ends if a value holds a comma",
-                  ExitCode::Usage);
+      throw Error(
+          formatted("{} has an item that is not NAME=VALUE", setting_name(variable)),
+          "put `=` after each name, and commas between the items, or line ends if a value holds a comma",
+          ExitCode::Usage);
     }
     values.emplace(name, trim(std::string_view(piece).substr(equals + 1)));
   }
@@ -68,7 +69,8 @@ std::optional<Server> Server::at(const std::string& address, std::string_view va
   const std::optional<std::int64_t> port = parts.port.empty() ? 443 : parse_integer(parts.port.substr(1));
   if (!has(Strings{"grpc", "grpcs"}, parts.scheme) || parts.host.empty() || !port || *port < 1 ||
       *port > 65'535) {
-    throw Error(formatted("{} is {}, which is no gRPC address", variable, cukit::shown_address(address)),
+    throw Error(formatted("{} is {}, which is no gRPC address", setting_name(variable),
+                          cukit::shown_address(address)),
                 "write grpc://HOST:PORT, or grpcs://HOST:PORT for TLS", ExitCode::Usage);
   }
   if (switch_is_on("CUKIT_OFFLINE") && !parts.is_this_machine()) return std::nullopt;

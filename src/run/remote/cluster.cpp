@@ -26,8 +26,8 @@ std::optional<Cluster> Cluster::from_settings() {
   if (!address || switch_is_off("CUKIT_REMOTE_EXEC")) return std::nullopt;
   const std::string strategy = lower_case(trim(setting("CUKIT_REMOTE_STRATEGY").value_or("auto")));
   if (strategy != "auto" && strategy != "always")
-    throw Error(formatted("CUKIT_REMOTE_STRATEGY is `{}`", strategy), "set it to auto or always",
-                ExitCode::Usage);
+    throw Error(formatted("{} is `{}`", setting_name("CUKIT_REMOTE_STRATEGY"), strategy),
+                "set it to auto or always", ExitCode::Usage);
   // A wrong CUKIT_TIMEOUT must not pass for the server's failure later.
   silence_limit();
   std::optional<reapi::Server> server = reapi::Server::at(*address, "CUKIT_REMOTE_EXEC");

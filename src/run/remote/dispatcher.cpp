@@ -157,6 +157,7 @@ class Dispatcher::Dispatch {
     try {
       os::Completed run = action.restore(std::move(result.outputs));
       placement_.is_remote = true;
+      placement_.waited = result.waited;
       placement_.why = result.was_cached ? "the server had the result" : formatted("on {}", worker);
       return run;
     } catch (const Error& problem) {

@@ -78,8 +78,7 @@ bool RemoteRun::upload_missing(reapi::Client& client, const reapi::EncodedAction
     }
     const Path lock_file = cluster_.lock_folder() / tool->digest.hash;
     lease = Lease::try_take(lock_file);
-    while (!lease && !Lease::is_free(lock_file))
-      client.channel().sleep_for(std::chrono::milliseconds(100));
+    while (!lease && !Lease::is_free(lock_file)) client.channel().sleep_for(std::chrono::milliseconds(100));
   }
 }
 
@@ -111,7 +110,7 @@ RemoteRun::Result RemoteRun::run(const std::stop_token& stop) {
                          [this](bool is_queued) { enter(is_queued ? Phase::Queued : Phase::Running); });
       const Seconds executing = Clock::now() - started;
       Result result{reapi::fetch_outputs(storage, action, executed.result, kLargestEntry),
-                    executed.was_cached};
+                    executed.was_cached, (phase_ == Phase::Running ? phase_began_.load() : started) - began};
       // Some servers keep failures, even that of a worker that ran out of memory.
       if (result.outputs.exit_code != 0 && result.was_cached && !is_second_try) continue;
       if (result.outputs.exit_code == 0) action_.localize(result.outputs);

@@ -16,6 +16,7 @@ class RemoteRun {
   struct Result {
     reapi::ActionOutputs outputs;
     bool was_cached = false;
+    Seconds waited{};         // until a worker began
     Seconds transfer_time{};  // zero if it had to upload a tool, or wait for one
   };
 

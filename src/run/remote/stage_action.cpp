@@ -71,7 +71,7 @@ StageAction::StageAction(const Stage& stage, os::Command command, const Context&
       action_{.working_folder = kRemoteWorkingFolder} {
   for (const std::string& option : tool_.local_options) {
     if (has(command.arguments, option))
-      throw StaysHere(formatted("with {} it depends on this machine", option));
+      throw StaysHere(formatted("{}'s {} ties it to this machine", command.program.filename(), option));
   }
   if (has(command.arguments, "-generate-line-info") && !is_plain_text(working_folder_))
     throw StaysHere("line information would name a folder with special characters");

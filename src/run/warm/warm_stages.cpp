@@ -33,7 +33,8 @@ WarmMode warm_mode() {
   if (written == "auto") return WarmMode::Auto;
   if (switch_is_off("CUKIT_WARM")) return WarmMode::Off;
   if (has(Strings{"on", "1", "yes", "true"}, written)) return WarmMode::On;
-  throw Error(formatted("CUKIT_WARM is `{}`", written), "set it to auto, on or off", ExitCode::Usage);
+  throw Error(formatted("{} is `{}`", setting_name("CUKIT_WARM"), written), "set it to auto, on or off",
+              ExitCode::Usage);
 }
 
 void WarmStages::remember(const ToolRun& run, Cut cut) {
