@@ -54,7 +54,7 @@ runs:
 
     - name: Keep cukit
       if: inputs.cache == 'true' && steps.program.outputs.key != ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/cukit/program
         key: cukit-program-${{ runner.os }}-${{ runner.arch }}-${{ steps.program.outputs.key }}
@@ -91,14 +91,14 @@ runs:
 
     - name: Keep the toolkit
       if: inputs.cache == 'true'
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/cukit/home
         key: cukit-tools-${{ steps.tools.outputs.key }}
 
     - name: Keep the compile cache
       if: inputs.cache == 'true'
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/cukit/compiles
         key: cukit-compiles-${{ steps.tools.outputs.key }}-${{ github.job }}-${{ inputs.cache-suffix }}-${{ github.run_id }}-${{ github.run_attempt }}

@@ -39,14 +39,18 @@ exec "${self%/*}/cukit" nvcc "$@"
 
 def metadata() -> bytes:
     fields = [
-        "Metadata-Version: 2.1",
+        "Metadata-Version: 2.2",
         "Name: cukit",
         f"Version: {VERSION}",
         "Summary: CUDA toolchain manager and faster drop-in for nvcc",
         "License: MIT",
         "Description-Content-Type: text/markdown",
     ]
-    return "\n".join([*fields, "", ""]).encode() + (SOURCE / "README.md").read_bytes()
+    # A link to a file of the repository would lead nowhere on PyPI's page, so only its text stays.
+    readme = re.sub(
+        r"!?\[([^]]*)\]\((?!https?:)[^)]*\)", r"\1", (SOURCE / "README.md").read_text(encoding="utf-8")
+    )
+    return "\n".join([*fields, "", readme]).encode()
 
 
 def wheel_files(prefix: Path, platform_tag: str) -> Iterator[tuple[str, bytes]]:

@@ -10,8 +10,10 @@ test_packages=(bubblewrap ccache clang fish gdb libgmock-dev libgtest-dev make m
   python3-pytest python3-pytest-xdist strace xz-utils zsh zstd)
 # The tests of cross builds and of the GitHub action need these too.
 test_packages+=(g++-aarch64-linux-gnu pkgconf python3-yaml qemu-user)
+# So do those of sandboxes, disks and S3.
+test_packages+=(awscli bindfs runsc squashfs-tools)
 # Debian 12 and 13 have these; without them the tests of the Clang engine are skipped.
-clang_packages=(clang-22 clangd-22)
+clang_packages=(clang-22 clangd-22 libclang-rt-22-dev)
 lint_packages=(black clang-22 clang-format-22 clang-tidy-22 git mold mypy shellcheck "${system_library_packages[@]}")
 
 # Asks for root only when something is missing.

@@ -20,7 +20,7 @@ jobs:
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates curl bzip2 zip
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v2
         with:
@@ -29,7 +29,7 @@ jobs:
         run: bash .ci/run
       - name: Package
         run: scripts/package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: packages
           path: build/packages
@@ -39,7 +39,7 @@ jobs:
     runs-on: windows-2022
     timeout-minutes: 30
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: packages
       - name: Compile an example from the zip, with the runner's Visual Studio

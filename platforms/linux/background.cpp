@@ -8,17 +8,10 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "child.hpp"
+#include "process_table.hpp"
 
 namespace cukit::os {
 namespace {
-
-// A build tool waits for its pipes to close, and others wait for this process's locks.
-void close_descriptors_except(int kept) {
-  for (const Path& entry : entries_of("/proc/self/fd")) {
-    const auto number = static_cast<int>(parse_integer(entry.filename().string()).value_or(kept));
-    if (number != kept) close(number);
-  }
-}
 
 void kill_users_of(const Path& folder) {
   const std::string variable = formatted("{0}TMPDIR={1}{0}", '\0', folder);
@@ -41,7 +34,7 @@ void start_detached(const Command& command) {
   if (middle > 0) reap(middle);
   if (middle != 0) return;
   if (setsid() >= 0 && fork() == 0) {
-    close_descriptors_except(-1);
+    close_descriptors(0, -1);
     for (int stream = 0; stream < 3; ++stream) open("/dev/null", O_RDWR);
     try {
       replace_process(command);
@@ -63,9 +56,11 @@ OrphanGuard::OrphanGuard(const Path& folder) {
   // Another name and group keep it out of reach of whatever kills cukit.
   prctl(PR_SET_NAME, "stage-guard");
   setpgid(0, 0);
-  close_descriptors_except(waiting_end.get());
+  close_descriptors(0, waiting_end.get());
   char nothing = 0;
-  while (read(waiting_end.get(), &nothing, 1) < 0 && errno == EINTR) continue;
+  while (read(waiting_end.get(), &nothing, 1) < 0) {
+    if (errno != EINTR) _exit(1);
+  }
   kill_users_of(folder);
   std::error_code ignored;
   fs::remove_all(folder, ignored);
@@ -73,11 +68,9 @@ OrphanGuard::OrphanGuard(const Path& folder) {
 }
 
 OrphanGuard::~OrphanGuard() {
-  if (process_ > 0) {
-    kill(process_, SIGKILL);
-    reap(process_);
-  }
+  if (process_ > 0) kill(process_, SIGKILL);
   Descriptor(lifeline_).close();
+  if (process_ > 0) reap(process_);
 }
 
 }  // namespace cukit::os

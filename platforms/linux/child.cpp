@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "descriptor.hpp"
 #include "os/system.hpp"
+#include "process_table.hpp"
 
 namespace cukit::os {
 namespace {
@@ -58,20 +59,6 @@ class Image {
   Strings environment_;
 };
 
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
-  for (const Path& entry : entries_of("/proc")) {
-    const std::optional<std::int64_t> id = parse_integer(entry.filename().string());
-    if (!id) continue;
-    // "id (name) state parent ...", where the name may hold anything.
-    const std::optional<std::string> status = try_read_file(entry / "stat");
-    if (!status) continue;
-    const Strings fields = split(status->substr(status->rfind(')') + 1), " ");
-    if (fields.size() > 1 && parse_integer(fields[1]) == parent) children.push_back(static_cast<pid_t>(*id));
-  }
-  return children;
-}
-
 pid_t spawn(const Command& command, Image& image, const std::array<int, 3>& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -87,9 +74,10 @@ pid_t spawn(const Command& command, Image& image, const std::array<int, 3>& stre
 }
 
 std::unique_ptr<Tracer> start_traced(const Command& command, Image& image, const std::array<int, 3>& streams,
-                                     FileMonitor& monitor) {
-  if (auto tracer = trace_with_seccomp(monitor, [&] { return spawn(command, image, streams); }))
-    return tracer;
+                                     FileMonitor& monitor, Tracing method) {
+  if (method == Tracing::None) return nullptr;
+  if (method == Tracing::Seccomp)
+    return trace_with_seccomp(monitor, [&] { return spawn(command, image, streams); });
   return trace_with_ptrace(monitor, [&, arguments = image.arguments(), environment = image.environment()] {
     for (int stream = 0; stream < 3; ++stream) {
       if (streams[stream] >= 0) dup2(streams[stream], stream);
@@ -101,13 +89,8 @@ std::unique_ptr<Tracer> start_traced(const Command& command, Image& image, const
 
 }  // namespace
 
-void kill_with_descendants(pid_t id) {
-  kill(id, SIGSTOP);  // so that it starts no more while we look
-  for (const pid_t child : children_of(id)) kill_with_descendants(child);
-  kill(id, SIGKILL);
-}
-
-Child::Child(const Command& command, const std::array<int, 3>& streams, FileMonitor* monitor) {
+Child::Child(const Command& command, const std::array<int, 3>& streams, FileMonitor* monitor,
+             std::optional<Tracing> method) {
   // The shell changes folder, because posix_spawn can only from glibc 2.29 on.
   Command started = command;
   if (!command.folder.empty()) {
@@ -117,7 +100,8 @@ Child::Child(const Command& command, const std::array<int, 3>& streams, FileMoni
     append(started.arguments, command.arguments);
   }
   Image image(started);
-  if (monitor != nullptr) tracer_ = start_traced(command, image, streams, *monitor);
+  if (monitor != nullptr)
+    tracer_ = start_traced(command, image, streams, *monitor, method ? *method : proven_tracing());
   if (monitor != nullptr && !tracer_) monitor->before(Access::Unknown, "");
   id_ = tracer_ ? tracer_->child() : spawn(command, image, streams);
 }
@@ -131,21 +115,25 @@ Child::~Child() {
 void Child::kill_tree() const { kill_with_descendants(id_); }
 
 std::optional<Completed> Child::reap(bool wait) {
-  if (tracer_) tracer_->wait();
-  Completed result{.lost_write = tracer_ && tracer_->lost_write()};
+  std::optional<Completed> result = tracer_ ? tracer_->wait() : reap_child(id_, wait ? 0 : WNOHANG);
+  if (result) id_ = 0;
+  return result;
+}
+
+Completed ending_of(int status, const rusage& usage) {
+  return {.ending = WIFSIGNALED(status) ? Ending::Signalled : Ending::Exited,
+          .exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          .peak_memory = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
+}
+
+std::optional<Completed> reap_child(pid_t id, int options) {
   int status = 0;
   rusage usage{};
-  pid_t ended = 0;
-  do {
-    ended = wait4(id_, &status, wait ? 0 : WNOHANG, &usage);
-  } while (ended < 0 && errno == EINTR);
-  if (ended == 0) return std::nullopt;
-  id_ = 0;
-  result.ending = WIFSIGNALED(status) ? Ending::Signalled : Ending::Exited;
-  result.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  if (ended < 0) result.exit_code = 1;
-  result.peak_memory = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
-  return result;
+  while (true) {
+    const pid_t ended = wait4(id, &status, options, &usage);
+    if (ended >= 0) return ended == 0 ? std::nullopt : std::optional(ending_of(status, usage));
+    if (errno != EINTR) return Completed{.ending = Ending::Lost, .exit_code = 1};
+  }
 }
 
 void replace_process(const Command& command) {

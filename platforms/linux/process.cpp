@@ -46,14 +46,24 @@ Channel open_terminal() {
   return {std::move(master), std::move(terminal)};
 }
 
-void read_some(Descriptor& source, std::string& text) {
+// Returns false if some of the output is lost. A terminal ends with EIO.
+bool read_some(Descriptor& source, std::string& text) {
   std::array<char, 65536> buffer;
   const ssize_t count = read(source.get(), buffer.data(), buffer.size());
-  if (count > 0) {
-    text.append(buffer.data(), count);
-  } else if (count == 0 || errno != EINTR) {
-    source.close();
-  }
+  if (count > 0) text.append(buffer.data(), count);
+  if (count > 0 || (count < 0 && errno == EINTR)) return true;
+  const bool has_ended = count == 0 || (errno == EIO && isatty(source.get()) == 1);
+  source.close();
+  return has_ended;
+}
+
+// Gives a closed descriptor for the input that this process has itself.
+Descriptor open_input(Input input) {
+  if (input == Input::Inherited) return Descriptor();
+  Channel line = open_pipe();
+  if (input == Input::Detected && ::write(line.theirs.get(), "\n", 1) != 1)
+    throw Error("cannot write to a pipe: " + system_reason());
+  return std::move(line.ours);
 }
 
 int milliseconds_until(const std::optional<Clock::time_point>& deadline) {
@@ -66,10 +76,10 @@ int milliseconds_until(const std::optional<Clock::time_point>& deadline) {
 
 Completed capture(const Command& command, const CaptureOptions& options) {
   throw_if_interrupted();
-  const Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor input = open_input(options.input);
   Channel out = open_pipe();
   Channel err = options.stderr_as_terminal ? open_terminal() : open_pipe();
-  Child child(command, {no_input.get(), out.theirs.get(), err.theirs.get()}, options.monitor);
+  Child child(command, {input.get(), out.theirs.get(), err.theirs.get()}, options.monitor);
   out.theirs.close();
   err.theirs.close();
 
@@ -86,10 +96,12 @@ Completed capture(const Command& command, const CaptureOptions& options) {
                                       {err.ours.get(), POLLIN, 0},
                                       {killed ? -1 : stop_event.get(), POLLIN, 0},
                                       {killed ? -1 : interrupt_descriptor(), POLLIN, 0}}};
-    const bool expired = poll(watched.data(), watched.size(), milliseconds_until(deadline)) == 0 ||
-                         milliseconds_until(deadline) == 0;
-    if (watched[0].revents != 0) read_some(out.ours, result.out);
-    if (watched[1].revents != 0) read_some(err.ours, result.err);
+    const int ready = poll(watched.data(), watched.size(), milliseconds_until(deadline));
+    const bool expired = milliseconds_until(deadline) == 0;
+    if ((ready < 0 && errno != EINTR) || (watched[0].revents != 0 && !read_some(out.ours, result.out)) ||
+        (watched[1].revents != 0 && !read_some(err.ours, result.err))) {
+      return {.ending = Ending::Lost, .exit_code = 1};
+    }
     if (killed && expired) break;
     if (!killed && (expired || interrupted() || options.stop.stop_requested())) {
       child.kill_tree();
@@ -104,6 +116,8 @@ Completed capture(const Command& command, const CaptureOptions& options) {
   result.exit_code = status.exit_code;
   result.peak_memory = status.peak_memory;
   result.lost_write = status.lost_write;
+  char unread = 0;
+  result.read_input = options.input == Input::Detected && read(input.get(), &unread, 1) != 1;
   return result;
 }
 

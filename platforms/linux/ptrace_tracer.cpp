@@ -9,7 +9,7 @@
 #include <csignal>
 #include <future>
 
-#include "tracer.hpp"
+#include "child.hpp"
 
 namespace cukit::os {
 namespace {
@@ -48,8 +48,10 @@ class PtraceTracer final : public Tracer {
     return outcome.get();
   }
 
-  void wait() override {
-    if (server_.joinable()) server_.join();
+  Completed wait() override {
+    server_ = {};
+    decoder_.finish();
+    return ending_;
   }
 
  private:
@@ -66,31 +68,35 @@ class PtraceTracer final : public Tracer {
     if (!WIFSTOPPED(status)) return false;
     ptrace(PTRACE_SETOPTIONS, child_, nullptr,
            long{PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL});
+                PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL});
     ptrace(PTRACE_CONT, child_, nullptr, 0L);
     return true;
   }
 
+  // gVisor's waitid() does not report stops as Linux does, but its wait4() does.
   void serve() {
+    bool lost_write = false;
     while (true) {
-      siginfo_t event{};
-      if (waitid(P_ALL, 0, &event, WEXITED | WNOWAIT | __WALL | __WNOTHREAD) != 0) {
-        if (errno == EINTR) continue;
+      int status = 0;
+      rusage usage{};
+      const pid_t thread = wait4(-1, &status, __WALL | __WNOTHREAD, &usage);
+      if (thread < 0 && errno != EINTR) return;
+      if (thread == child_ && !WIFSTOPPED(status)) {
+        ending_ = ending_of(status, usage);
+        ending_.lost_write = lost_write;
         return;
       }
-      if (event.si_code != CLD_TRAPPED) {
-        if (event.si_pid == child_) return;
-        waitpid(event.si_pid, nullptr, __WALL);
-        continue;
-      }
-      const int reason = event.si_status / 256;
-      if (reason == PTRACE_EVENT_SECCOMP) decoder_.report(event.si_pid, pending_call(event.si_pid));
+      if (thread < 0 || !WIFSTOPPED(status)) continue;
+      const int event = status >> 16;
+      if (event == PTRACE_EVENT_SECCOMP) decoder_.report(thread, pending_call(thread));
+      if (event == PTRACE_EVENT_EXIT && thread == child_) lost_write = decoder_.lost_write();
       // Each new process first stops with a SIGSTOP that is meant for its tracer alone.
-      const bool is_signal = reason == 0 && event.si_status != SIGSTOP;
-      ptrace(PTRACE_CONT, event.si_pid, nullptr, long{is_signal ? event.si_status : 0});
+      const bool is_signal = event == 0 && WSTOPSIG(status) != SIGSTOP;
+      ptrace(PTRACE_CONT, thread, nullptr, long{is_signal ? WSTOPSIG(status) : 0});
     }
   }
 
+  Completed ending_{.ending = Ending::Lost, .exit_code = 1};
   std::jthread server_;
 };
 

@@ -1,5 +1,6 @@
 // A compile's side of a resident.
 #include <poll.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -10,32 +11,49 @@
 #include "os/interrupt.hpp"
 #include "os/resident.hpp"
 #include "os/system.hpp"
+#include "process_table.hpp"
 #include "resident_socket.hpp"
 
 namespace cukit::os {
 namespace {
 
+void kill_keeper(const Descriptor& keeper) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(keeper.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0 &&
+      peer.pid != getpid())
+    kill_with_descendants(peer.pid);
+}
+
+// Gives nothing if the keeper is gone, or silent for so long that it or its tool must be suspended.
+std::optional<std::string> next_packet(const Descriptor& keeper) {
+  constexpr int kSilenceMs = 3000;
+  std::array<pollfd, 2> events = {{{keeper.get(), POLLIN, 0}, {interrupt_descriptor(), POLLIN, 0}}};
+  if (poll(events.data(), events.size(), kSilenceMs) <= 0 || events[0].revents == 0) {
+    kill_keeper(keeper);
+    return std::nullopt;
+  }
+  std::array<char, sizeof(KeeperMessage) + 2 * std::size_t{PATH_MAX}> packet;
+  const ssize_t size = recv(keeper.get(), packet.data(), packet.size(), 0);
+  if (std::cmp_less(size, sizeof(KeeperMessage))) return std::nullopt;
+  return std::string(packet.data(), size);
+}
+
 // After a stop it still waits for the keeper's last word, so that nothing is left writing files.
 std::optional<Completed> follow_keeper(const Descriptor& keeper, const CaptureOptions& options) {
-  const auto cancel = [&] { shutdown(keeper.get(), SHUT_WR); };
-  const std::stop_callback on_stop(options.stop, cancel);
-  std::array<char, sizeof(KeeperMessage) + 2 * std::size_t{PATH_MAX}> packet;
+  const std::stop_callback on_stop(options.stop, [&] { shutdown(keeper.get(), SHUT_WR); });
   KeeperMessage message;
-  while (!message.is_last) {
-    std::array<pollfd, 2> events = {{{keeper.get(), POLLIN, 0}, {interrupt_descriptor(), POLLIN, 0}}};
-    if (interrupted()) cancel();
-    if (poll(events.data(), interrupted() ? 1 : 2, -1) < 0 || events[0].revents == 0) continue;
-    const ssize_t size = recv(keeper.get(), packet.data(), packet.size(), 0);
-    if (std::cmp_less(size, sizeof message)) break;
-    std::memcpy(&message, packet.data(), sizeof message);
-    if (message.is_last) break;
-    if (options.monitor != nullptr)
-      options.monitor->before(message.access, {packet.begin() + sizeof message, packet.begin() + size});
+  while (message.kind != KeeperMessage::Kind::End && !interrupted()) {
+    const std::optional<std::string> packet = next_packet(keeper);
+    if (!packet) break;
+    std::memcpy(&message, packet->data(), sizeof message);
+    if (message.kind != KeeperMessage::Kind::Use) continue;
+    if (options.monitor != nullptr) options.monitor->before(message.access, packet->substr(sizeof message));
     send_byte(keeper.get());
   }
   throw_if_interrupted();
   if (options.stop.stop_requested()) return Completed{.ending = Ending::Stopped};
-  if (!message.is_last || !WIFEXITED(message.status)) return std::nullopt;
+  if (message.kind != KeeperMessage::Kind::End || !WIFEXITED(message.status)) return std::nullopt;
   return Completed{.exit_code = WEXITSTATUS(message.status),
                    .peak_memory = static_cast<std::uint64_t>(message.peak_memory)};
 }
@@ -53,19 +71,26 @@ std::optional<Path> residents_folder(const Path& parent) {
   return is_private ? std::optional(real_path(folder)) : std::nullopt;
 }
 
-std::string view_of_files() {
+std::string process_surroundings() {
   std::error_code ignored;
   struct stat root{};
   stat("/", &root);
-  return formatted("{} {} {} {}", fs::read_symlink("/proc/self/ns/mnt", ignored), root.st_dev, root.st_ino,
-                   getegid());
+  cpu_set_t processors{};
+  sched_getaffinity(0, sizeof processors, &processors);
+  return formatted("{} {} {} {} {} {} {}", fs::read_symlink("/proc/self/ns/mnt", ignored), root.st_dev,
+                   root.st_ino, getegid(), getpriority(PRIO_PROCESS, 0),
+                   try_read_file("/proc/self/cgroup").value_or(""),
+                   std::string_view(reinterpret_cast<const char*>(&processors), sizeof processors));
 }
+
+bool is_traced() { return !has(try_read_lines("/proc/self/status"), "TracerPid:\t0"); }
 
 std::optional<Completed> start_resident(const Command& keeper, const CaptureOptions& options) {
   auto [ours, theirs] = open_socket_pair();
   const Descriptor nothing(open("/dev/null", O_WRONLY | O_CLOEXEC));
   if (!ours.is_open() || !nothing.is_open()) return std::nullopt;
-  Child(keeper, {theirs.get(), nothing.get(), nothing.get()}).reap(true);
+  // This process ends as soon as it has forked the keeper.
+  const Child starter(keeper, {theirs.get(), nothing.get(), nothing.get()});
   theirs.close();
   return follow_keeper(ours, options);
 }

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -12,6 +13,7 @@
 #include "child.hpp"
 #include "os/resident.hpp"
 #include "os/system.hpp"
+#include "process_table.hpp"
 #include "resident_socket.hpp"
 
 namespace cukit::os {
@@ -21,6 +23,8 @@ std::string_view pause_library();
 namespace {
 
 using preload::Report;
+
+constexpr const char* kKeeperName = "cukit-keeper";
 
 static_assert(std::string_view(kPauseFile) == preload::kPausePath);
 
@@ -38,10 +42,15 @@ class Relay final : public FileMonitor {
     const std::scoped_lock lock(mutex_);
     if (path == preload::kPausePath || path == preload::kResumePath) {
       is_on_ = path == preload::kResumePath;
+      was_seen_ = true;
     } else if (is_on_ && path != library_ && tell(compile_.get(), {.access = access}, path)) {
-      char answer = 0;
-      while (recv(compile_.get(), &answer, 1, 0) < 0 && errno == EINTR) continue;
+      await_answer();
     }
+  }
+
+  void tell_progress() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (lock) tell(compile_.get(), {.kind = KeeperMessage::Kind::Progress});
   }
 
   int compile() const { return compile_.get(); }
@@ -52,15 +61,27 @@ class Relay final : public FileMonitor {
   void finish(int status, std::int64_t peak_memory) {
     const std::scoped_lock lock(mutex_);
     is_on_ = false;
-    tell(compile_.get(), {.is_last = true, .status = status, .peak_memory = peak_memory});
+    // A run that did not show its own pause or resumption counts as a killed one.
+    if (!std::exchange(was_seen_, false)) status = SIGKILL;
+    tell(compile_.get(), {.kind = KeeperMessage::Kind::End, .status = status, .peak_memory = peak_memory});
     compile_.close();
   }
 
  private:
+  // A suspended compile loses its connection, which ends its fork.
+  void await_answer() const {
+    constexpr int kPatienceMs = 5000;
+    pollfd answer{compile_.get(), POLLIN, 0};
+    char byte = 0;
+    if (poll(&answer, 1, kPatienceMs) <= 0 || recv(compile_.get(), &byte, 1, 0) < 0)
+      shutdown(compile_.get(), SHUT_RDWR);
+  }
+
   std::string library_;
   std::mutex mutex_;
   Descriptor compile_{STDIN_FILENO};
   bool is_on_ = true;
+  bool was_seen_ = false;
 };
 
 Command with_library(const Path& folder, const PausedJob& job, const std::string& library) {
@@ -85,9 +106,21 @@ std::int64_t resident_bytes(pid_t id) {
 }
 
 struct ToolState {
+  pid_t started = 0;
   bool is_paused = false;
   pid_t running = 0;  // the fork that serves a compile
+  std::int64_t processor_time = 0;
 };
+
+bool has_progressed(ToolState& state) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(state.is_paused ? state.running : state.started, &clock) != 0 ||
+      clock_gettime(clock, &time) != 0)
+    return false;
+  const std::int64_t now = time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  return std::exchange(state.processor_time, now) != now;
+}
 
 // Returns false if the tool is gone or of no use.
 bool take_report(const Descriptor& tool, Relay& relay, ToolState& state) {
@@ -104,17 +137,18 @@ bool take_report(const Descriptor& tool, Relay& relay, ToolState& state) {
 }
 
 // Returns when the tool is gone or of no use, or on a stop.
-void serve_compiles(const Descriptor& listener, const Descriptor& tool, Relay& relay,
-                    const Descriptor& stop) {
-  ToolState state;
+void serve_compiles(const Descriptor& listener, const Descriptor& tool, Relay& relay, const Descriptor& stop,
+                    ToolState state) {
+  constexpr int kProgressMs = 500;
   while (true) {
     const bool can_cancel = !state.is_paused || state.running != 0;
     std::array<pollfd, 4> events = {{{stop.get(), POLLIN, 0},
                                      {tool.get(), POLLIN, 0},
                                      {can_cancel ? relay.compile() : -1, POLLRDHUP, 0},
                                      {relay.compile() < 0 ? listener.get() : -1, POLLIN, 0}}};
-    if (poll(events.data(), events.size(), -1) < 0) continue;
-    if (events[0].revents != 0) return;
+    const int ready = poll(events.data(), events.size(), can_cancel ? kProgressMs : -1);
+    if ((ready < 0 && errno != EINTR) || events[0].revents != 0) return;
+    if (ready == 0 && has_progressed(state)) relay.tell_progress();
     if (events[1].revents != 0) {
       if (!take_report(tool, relay, state)) return;
     } else if (events[2].revents != 0) {
@@ -132,14 +166,28 @@ void serve_compiles(const Descriptor& listener, const Descriptor& tool, Relay& r
 void become_keeper() {
   if (fork() != 0) _exit(0);
   setsid();
-  for (const Path& entry : entries_of("/proc/self/fd")) {
-    const auto number = static_cast<int>(parse_integer(entry.filename().string()).value_or(0));
-    if (number > STDERR_FILENO && number != interrupt_descriptor()) close(number);
-  }
+  prctl(PR_SET_NAME, kKeeperName);
+  close_descriptors(STDERR_FILENO + 1, interrupt_descriptor());
   for (const int number : {SIGHUP, SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
   std::signal(SIGUSR1, SIG_IGN);
   // When memory runs out faster than a keeper notices, the kernel takes residents first.
   set_own("oom_score_adj", "1000");
+  proven_tracing();
+}
+
+bool is_awaited() {
+  // Any other child shows that the adopter has more to wait for, so the search is repeated only when that
+  // ends.
+  static pid_t other_child = 0;
+  if (other_child != 0 && kill(other_child, 0) == 0) return false;
+  const pid_t adopter = getppid();
+  for (const pid_t child : children_of(adopter)) {
+    if (name_of_process(child) == kKeeperName) continue;
+    other_child = child;
+    return false;
+  }
+  // The first process of a container often just sleeps, while people work beside it.
+  return adopter != 1 || try_read_file("/proc/1/wchan") == "do_wait";
 }
 
 void keep_paused(const Path& folder, const PausedJob& job, const std::stop_token& stop) {
@@ -162,7 +210,7 @@ void keep_paused(const Path& folder, const PausedJob& job, const std::stop_token
   fs::current_path("/");
   const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
   const std::stop_callback on_stop(stop, [&] { eventfd_write(stop_event.get(), 1); });
-  serve_compiles(listener, tool, relay, stop_event);
+  serve_compiles(listener, tool, relay, stop_event, {.started = child.id()});
 }
 
 void keep_in_background() {
@@ -171,7 +219,7 @@ void keep_in_background() {
   // Desktop kernels share the processors out among sessions first.
   set_own("autogroup", std::to_string(kLowestPriority));
   fs::current_path("/");
-  tell(STDIN_FILENO, {.is_last = true});
+  tell(STDIN_FILENO, {.kind = KeeperMessage::Kind::End});
 }
 
 }  // namespace cukit::os

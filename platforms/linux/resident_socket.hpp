@@ -14,9 +14,13 @@
 // How a keeper talks to a compile. To connect is to ask for a fork, and to stop writing is to cancel it.
 namespace cukit::os {
 
-// A path follows each but the last in its packet, and the compile answers those with one byte.
 struct KeeperMessage {
-  bool is_last = false;
+  enum class Kind {
+    Use,       // a path follows in the packet, and the compile answers with one byte
+    Progress,  // the tool has had processor time
+    End,
+  };
+  Kind kind = Kind::Use;
   Access access = Access::Unknown;
   int status = 0;  // as wait() gives it
   std::int64_t peak_memory = 0;
@@ -34,7 +38,7 @@ inline Descriptor open_socket_in(const Path& folder, int (*attach)(int, const so
   const Descriptor place(open(folder.c_str(), O_PATH | O_CLOEXEC));
   sockaddr_un address{.sun_family = AF_UNIX};
   formatted("/proc/self/fd/{}/socket", place.get()).copy(address.sun_path, sizeof address.sun_path - 1);
-  Descriptor result(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  Descriptor result(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (attach(result.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) result.close();
   return result;
 }

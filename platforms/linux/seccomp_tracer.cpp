@@ -7,7 +7,7 @@
 #include <future>
 
 #include "base/version.hpp"
-#include "tracer.hpp"
+#include "child.hpp"
 
 namespace cukit::os {
 namespace {
@@ -26,7 +26,6 @@ struct NotificationReply {
   std::uint32_t flags;
 };
 constexpr std::uint32_t kNotifyAction = 0x7fc00000;
-constexpr unsigned kNewListener = 1U << 3U;
 constexpr std::uint32_t kContinueCall = 1;
 constexpr unsigned long kWakeOnSameProcessor = 1;
 constexpr unsigned long kReceive = _IOWR('!', 0, Notification);
@@ -46,10 +45,16 @@ class SeccompTracer final : public Tracer {
   using Tracer::Tracer;
   ~SeccompTracer() override { stop_serving(); }
 
-  // A filter cannot be taken off, so a thread of its own takes it on and passes it to the program.
+  // A filter cannot be taken off, so a thread of its own takes it on and passes it to the program. The server
+  // starts first, since nothing else could answer that thread.
   bool start(const std::function<pid_t()>& spawn) {
     std::promise<int> listener;
-    std::future<int> installed = listener.get_future();
+    server_ = std::jthread([this, installed = listener.get_future().share()] {
+      try {
+        serve(Descriptor(installed.get()));
+      } catch (const std::future_error&) {  // NOLINT(bugprone-empty-catch): the other thread did not start
+      }
+    });
     std::packaged_task<pid_t()> start_child([&spawn, this, listener = std::move(listener)]() mutable {
       spawner_id_ = static_cast<pid_t>(syscall(SYS_gettid));
       const int descriptor = filter_system_calls(kNotifyAction, kNewListener);
@@ -63,33 +68,42 @@ class SeccompTracer final : public Tracer {
       // Any filtered call wakes the server, which therefore needs no poll() before each notification.
       syscall(SYS_write, -1, nullptr, 0);
     });
-    Descriptor descriptor(installed.get());
-    if (descriptor.is_open()) server_ = std::jthread(&SeccompTracer::serve, this, std::move(descriptor));
     child_ = spawned.get();
     return child_ != 0;
   }
 
-  void wait() override {
+  Completed wait() override {
     siginfo_t ending{};
     while (waitid(P_PID, child_, &ending, WEXITED | WNOWAIT) != 0 && errno == EINTR) continue;
+    const bool has_ended = ending.si_pid == child_;
     stop_serving();
+    decoder_.finish();
+    const bool lost_write = decoder_.lost_write();
+    Completed result = *reap_child(child_, 0);
+    result.lost_write = lost_write;
+    if (is_broken_ || !has_ended) result.ending = Ending::Lost;
+    return result;
   }
 
  private:
   // Closing the listener fails every call that still waits.
   void serve(Descriptor listener) {
     ioctl(listener.get(), kSetFlags, kWakeOnSameProcessor);
-    while (!is_over_) {
+    while (!is_over_ && !is_broken_) {
       Notification notification{};
       if (ioctl(listener.get(), kReceive, &notification) != 0) {
-        if (errno == EINTR || errno == ENOENT) continue;
-        break;
+        is_broken_ = errno != EINTR && errno != ENOENT;
+        continue;
       }
       const auto thread = static_cast<pid_t>(notification.thread);
       const bool goes_on = thread == spawner_id_ || decoder_.report(thread, notification.call, true);
       NotificationReply reply{
           .id = notification.id, .error = goes_on ? 0 : -ENOENT, .flags = goes_on ? kContinueCall : 0};
-      while (ioctl(listener.get(), kSend, &reply) != 0 && errno == EINTR) continue;
+      int sent = 0;
+      while ((sent = ioctl(listener.get(), kSend, &reply)) != 0 && errno == EINTR) continue;
+      // Before Linux 5.19 a signal withdraws the call, which the program then makes again.
+      if (sent != 0 && errno == ENOENT) decoder_.withdraw_last_call();
+      is_broken_ = sent != 0 && errno != ENOENT;
     }
     listener.close();
   }
@@ -102,6 +116,7 @@ class SeccompTracer final : public Tracer {
   }
 
   std::atomic<bool> is_over_ = false;
+  bool is_broken_ = false;
   pid_t spawner_id_ = 0;
   std::jthread spawner_;
   std::jthread server_;

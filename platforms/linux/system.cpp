@@ -3,6 +3,7 @@
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <pwd.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -44,7 +45,14 @@ std::string host_name() {
 
 Strings program_arguments(int argc, char** argv) { return {argv, argv + argc}; }
 
-Path current_executable() { return fs::read_symlink("/proc/self/exe"); }
+Path current_executable() {
+  static const Path kProgram = [] {
+    std::error_code no_proc;
+    const Path program = fs::read_symlink("/proc/self/exe", no_proc);
+    return no_proc ? fs::weakly_canonical(reinterpret_cast<const char*>(getauxval(AT_EXECFN))) : program;
+  }();
+  return kProgram;
+}
 
 std::optional<std::string> variable(std::string_view name) {
   const char* const value = std::getenv(std::string(name).c_str());

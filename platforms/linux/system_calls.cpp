@@ -33,25 +33,64 @@ constexpr int kNoArgument = -1;
 
 struct CallShape {
   int number;
-  Access access;            // for Read, the flags after the path say more
-  int path = kNoArgument;   // the index of that argument; at 1 it follows a folder's descriptor
-  int flags = kNoArgument;  // the index of its AT_ flags
+  Access access;             // for Read, the flags after the path say more
+  int path = kNoArgument;    // the index of that argument
+  int folder = kNoArgument;  // the index of the descriptor that a relative path starts from
+  int flags = kNoArgument;   // the index of its AT_ flags
 };
 
+// A call that gives a file a new name writes that name. One that writes without a path has a count of bytes.
 constexpr auto kCallShapes = std::to_array<CallShape>({
 #ifdef __x86_64__
-    {SYS_readlink, Access::ReadLink, 0},   {SYS_open, Access::Read, 0},
-    {SYS_creat, Access::Write, 0},         {SYS_stat, Access::Stat, 0},
-    {SYS_lstat, Access::ReadLink, 0},      {SYS_access, Access::Stat, 0},
+    {SYS_readlink, Access::ReadLink, 0},
+    {SYS_open, Access::Read, 0},
+    {SYS_creat, Access::Write, 0},
+    {SYS_stat, Access::Stat, 0},
+    {SYS_lstat, Access::ReadLink, 0},
+    {SYS_access, Access::Stat, 0},
+    {SYS_rename, Access::Write, 1},
+    {SYS_link, Access::Write, 1},
+    {SYS_symlink, Access::Write, 1},
+    {SYS_mkdir, Access::Write, 0},
 #endif
-    {SYS_openat, Access::Read, 1},         {SYS_write, Access::Write},
-    {SYS_newfstatat, Access::Stat, 1, 3},  {SYS_statx, Access::Stat, 1, 2},
-    {SYS_readlinkat, Access::ReadLink, 1}, {SYS_faccessat, Access::Stat, 1},
-    {kFaccessat2, Access::Stat, 1},        {SYS_execve, Access::Execute, 0},
-    {SYS_execveat, Access::Unknown},       {kOpenat2, Access::Unknown},
-    {kIoUringSetup, Access::Unknown},      {SYS_chdir, Access::Unknown},
-    {SYS_fchdir, Access::Unknown},         {SYS_chroot, Access::Unknown},
+    {SYS_openat, Access::Read, 1, 0},
+    {SYS_write, Access::Write},
+    {SYS_newfstatat, Access::Stat, 1, 0, 3},
+    {SYS_statx, Access::Stat, 1, 0, 2},
+    {SYS_readlinkat, Access::ReadLink, 1, 0},
+    {SYS_faccessat, Access::Stat, 1, 0},
+    {kFaccessat2, Access::Stat, 1, 0},
+    {SYS_execve, Access::Execute, 0},
+    {SYS_pwrite64, Access::Write},
+    {SYS_writev, Access::Write},
+    {SYS_pwritev, Access::Write},
+    {SYS_pwritev2, Access::Write},
+    {SYS_renameat, Access::Write, 3, 2},
+    {SYS_renameat2, Access::Write, 3, 2},
+    {SYS_linkat, Access::Write, 3, 2},
+    {SYS_symlinkat, Access::Write, 2, 1},
+    {SYS_mkdirat, Access::Write, 1, 0},
+    {SYS_truncate, Access::Write, 0},
+    {SYS_sendfile, Access::Unknown},
+    {SYS_copy_file_range, Access::Unknown},
+    {SYS_execveat, Access::Unknown},
+    {kOpenat2, Access::Unknown},
+    {kIoUringSetup, Access::Unknown},
+    {SYS_chdir, Access::Unknown},
+    {SYS_fchdir, Access::Unknown},
+    {SYS_chroot, Access::Unknown},
 });
+
+std::uint64_t bytes_to_write(pid_t thread, const SystemCall& call) {
+  if (call.number == SYS_write || call.number == SYS_pwrite64) return call.arguments[2];
+  std::vector<iovec> pieces(std::min<std::uint64_t>(call.arguments[2], IOV_MAX));
+  const iovec ours{pieces.data(), pieces.size() * sizeof(iovec)};
+  const iovec theirs{reinterpret_cast<void*>(call.arguments[1]), ours.iov_len};
+  if (process_vm_readv(thread, &ours, 1, &theirs, 1, 0) < 0) throw std::runtime_error("a hidden write");
+  std::uint64_t bytes = 0;
+  for (const iovec& piece : pieces) bytes += piece.iov_len;
+  return bytes;
+}
 
 std::optional<std::string> read_path(pid_t thread, std::uint64_t address) {
   // A read that ran into an unmapped page would fail as a whole, so none crosses a block's end.
@@ -101,14 +140,19 @@ int filter_system_calls(std::uint32_t action, unsigned flags) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return -1;
   // Without this flag, kernels before 5.16 slow a filtered program down against speculation attacks.
   constexpr unsigned kKeepSpeculation = 1U << 2U;
-  const long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | kKeepSpeculation, &filter);
-  return static_cast<int>(result >= 0 ? result
-                                      : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter));
+  // From Linux 5.19, this keeps a signal from failing a call that the listener has taken.
+  const unsigned keep_waiting = (flags & kNewListener) != 0 ? 1U << 5U : 0;
+  for (const unsigned more : {kKeepSpeculation | keep_waiting, kKeepSpeculation, 0U}) {
+    const long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | more, &filter);
+    if (result >= 0) return static_cast<int>(result);
+  }
+  return -1;
 }
 
 bool SystemCallDecoder::report(pid_t thread, const SystemCall& call, bool can_fail) {
   if (loader_addresses_.empty() && !root_counters_.is_open())
     root_counters_ = Descriptor(open(formatted("/proc/{}/io", thread).c_str(), O_RDONLY | O_CLOEXEC));
+  last_bytes_asked_ = 0;
   try {
     return decode(thread, call, can_fail);
   } catch (const std::exception&) {
@@ -119,19 +163,22 @@ bool SystemCallDecoder::report(pid_t thread, const SystemCall& call, bool can_fa
 
 bool SystemCallDecoder::decode(pid_t thread, const SystemCall& call, bool can_fail) {
   const auto* const shape = std::ranges::find(kCallShapes, call.number, &CallShape::number);
-  if (call.architecture != kOwnArchitecture || shape->access == Access::Unknown)
+  if (call.architecture != kOwnArchitecture || shape == kCallShapes.end() || shape->access == Access::Unknown)
     throw std::runtime_error("a call that cannot be followed");
   if (shape->path == kNoArgument) {
-    bytes_asked_ += call.arguments[2];
+    last_bytes_asked_ = bytes_to_write(thread, call);
+    bytes_asked_ += last_bytes_asked_;
     return true;
   }
   if (call.arguments[shape->path] == 0) return true;
   std::string path = read_path(thread, call.arguments[shape->path]).value();
   if (path.empty()) return true;
-  const int folder = shape->path == 1 ? static_cast<int>(call.arguments[0]) : AT_FDCWD;
+  const int folder =
+      shape->folder == kNoArgument ? AT_FDCWD : static_cast<int>(call.arguments[shape->folder]);
   if (folder != AT_FDCWD && !path.starts_with('/'))
     path = (fs::read_symlink(formatted("/proc/{}/fd/{}", thread, folder)) / path).string();
   if (shape->access == Access::Execute) {
+    has_seen_start_ = true;
     loader_addresses_.erase(thread);
     monitor_.before(Access::Execute, path);
     return true;
@@ -155,6 +202,10 @@ bool SystemCallDecoder::is_in_loader(pid_t thread, std::uint64_t instruction) {
     }
   }
   return address->second != 0 && instruction - address->second < kLoaderSize;
+}
+
+void SystemCallDecoder::finish() {
+  if (!has_seen_start_) monitor_.before(Access::Unknown, "");
 }
 
 bool SystemCallDecoder::lost_write() const {

@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <memory>
-#include <thread>
 
+#include "os/process.hpp"
 #include "system_calls.hpp"
 
 namespace cukit::os {
@@ -14,16 +14,20 @@ class Tracer {
   explicit Tracer(FileMonitor& monitor) : decoder_(monitor) {}
   virtual ~Tracer() = default;
 
-  // Waits until the program has ended, and leaves it to be reaped.
-  virtual void wait() = 0;
+  // Waits until the program has ended, and reaps it.
+  virtual Completed wait() = 0;
 
   pid_t child() const { return child_; }
-  bool lost_write() const { return decoder_.lost_write(); }
 
  protected:
   SystemCallDecoder decoder_;
   pid_t child_ = 0;
 };
+
+enum class Tracing { None, Seccomp, Ptrace };
+
+// The quickest method that has shown a trial program's use of files here.
+Tracing proven_tracing();
 
 // Both give null, having run nothing, where the system refuses their method.
 

@@ -107,7 +107,8 @@ void leave_working_folder(int /*signal*/) { require(chdir("/") == 0); }
 void resume() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   is_resumed = true;
-  const int nothing = open_file("/dev/null", O_RDONLY);
+  // A socket cannot be opened, so a source that includes /dev/stdin fails here, and is compiled afresh.
+  const int nothing = socket(AF_UNIX, SOCK_STREAM, 0);
   require(dup2(nothing, STDIN_FILENO) == STDIN_FILENO && chdir(working_folder.data()) == 0);
   close(nothing);
   reopen_files();

@@ -73,6 +73,11 @@ bool is_executable(const Path& file) {
          has(std::array{".exe", ".com", ".bat", ".cmd"}, lower_case(file.extension().string()));
 }
 
+void touch(const Path& file) {
+  std::error_code ignored;
+  fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
+}
+
 std::error_code make_private_folder(const Path& folder) {
   const std::wstring name = unlimited_path(folder);
   const LocalMemory security = private_security();

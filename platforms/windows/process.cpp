@@ -96,6 +96,8 @@ bool is_crash(int exit_code) { return (static_cast<DWORD>(exit_code) >> 28U) == 
 
 }  // namespace
 
+bool can_monitor_programs() { return false; }
+
 Completed capture(const Command& command, const CaptureOptions& options) {
   throw_if_interrupted();
   const Handle no_input(CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,

@@ -4,7 +4,8 @@
 namespace cukit::os {
 
 std::optional<Path> residents_folder(const Path& /*parent*/) { return std::nullopt; }
-std::string view_of_files() { return {}; }
+std::string process_surroundings() { return {}; }
+bool is_traced() { return false; }
 
 std::optional<Completed> start_resident(const Command& /*keeper*/, const CaptureOptions& /*options*/) {
   return std::nullopt;
@@ -14,6 +15,7 @@ std::optional<Completed> resume_resident(const Path& /*folder*/, const CaptureOp
 }
 
 void become_keeper() {}
+bool is_awaited() { return false; }
 void keep_paused(const Path& /*folder*/, const PausedJob& /*job*/, const std::stop_token& /*stop*/) {}
 void keep_in_background() {}
 

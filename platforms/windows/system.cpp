@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/windows_words.hpp"
 #include "win32.hpp"
 
@@ -17,6 +18,20 @@ const Platform& platform() {
 std::optional<std::string> glibc_version() { return std::nullopt; }
 
 std::string host_name() { return variable("COMPUTERNAME").value_or("this-computer"); }
+
+std::string process_identity() { return formatted("{} {}", host_name(), GetCurrentProcessId()); }
+
+bool has_ended(std::string_view identity) {
+  const std::string prefix = host_name() + " ";
+  const auto id = identity.starts_with(prefix) ? parse_integer(identity.substr(prefix.size())) : std::nullopt;
+  if (!id) return false;
+  const Handle process(OpenProcess(SYNCHRONIZE, FALSE, static_cast<DWORD>(*id)));
+  return process.is_open() ? WaitForSingleObject(process.get(), 0) == WAIT_OBJECT_0
+                           : GetLastError() == ERROR_INVALID_PARAMETER;
+}
+
+std::string parent_program() { return {}; }
+bool is_short_of_processes() { return false; }
 
 // The C runtime's argv has been through a code page, and MinGW's has had its wildcards expanded.
 Strings program_arguments(int /*argc*/, char** /*argv*/) {

@@ -22,4 +22,10 @@ class Error : public std::runtime_error {
   ExitCode code_;
 };
 
+// A compile's failure that must reach the user. After any other, nvcc runs the command itself.
+class FinalError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace cukit

@@ -107,6 +107,13 @@ bool try_write_file_atomically(const Path& file, std::string_view bytes) {
   return !replace_bytes(file, bytes);
 }
 
+void try_append_to_file(const Path& file, std::string_view bytes) {
+  std::ofstream stream;
+  stream.rdbuf()->pubsetbuf(nullptr, 0);
+  stream.open(file, std::ios::binary | std::ios::app);
+  stream.write(bytes.data(), std::ssize(bytes));
+}
+
 bool is_file(const Path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
@@ -115,6 +122,13 @@ bool is_file(const Path& path) {
 bool is_folder(const Path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
+}
+
+std::optional<std::chrono::duration<double>> age_of(const Path& file) {
+  std::error_code problem;
+  const fs::file_time_type written = fs::last_write_time(file, problem);
+  if (problem) return std::nullopt;
+  return fs::file_time_type::clock::now() - written;
 }
 
 Path real_path(const Path& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,12 +25,18 @@ void write_file_atomically(const Path& file, std::string_view bytes);
 // For what can be worked out again: a full or read-only disk is no error.
 bool try_write_file_atomically(const Path& file, std::string_view bytes);
 
+// Adds to the end in one write, so that several processes need no lock. A failure is no error.
+void try_append_to_file(const Path& file, std::string_view bytes);
+
 // The lines of a file that may not be there, such as one of the kernel's. None if it cannot be read.
 Strings try_read_lines(const Path& file);
 
 // These follow links and never throw.
 bool is_file(const Path& path);
 bool is_folder(const Path& path);
+// The time since the file was written; nothing if it is not there.
+std::optional<std::chrono::duration<double>> age_of(const Path& file);
+
 // Absolute, with links resolved as far as the path exists.
 Path real_path(const Path& path);
 // Sorted; empty for a folder that cannot be listed.

@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
 
@@ -34,7 +35,11 @@ KeyBuilder& KeyBuilder::add_stamp(const Path& file) {
   add(file.string());
   const std::optional<os::FileStamp> stamp = os::stamp_of(file);
   if (!stamp) return add("absent");
-  return add_number(stamp->size).add_number(stamp->modified_ns).add_number(stamp->changed_ns);
+  add_number(stamp->size).add_number(stamp->modified_ns).add_number(stamp->changed_ns);
+  if (stamp->is_reliable) return add(std::to_string(stamp->mount));
+  if (stamp->type == os::FileType::Regular) return add(hash_of(try_read_file(file).value_or("")));
+  for (const Path& entry : entries_of(file)) add(entry.filename().string());
+  return *this;
 }
 
 }  // namespace cukit

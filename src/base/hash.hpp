@@ -20,7 +20,8 @@ class KeyBuilder {
   KeyBuilder& add(std::string_view field);
   KeyBuilder& add_number(std::int64_t field) { return add(std::to_string(field)); }
   KeyBuilder& add_list(const Strings& fields);
-  // The file's name and stamp, or its absence: the key changes when the file does.
+  // The file's name and stamp, or its absence: the key changes when the file does. Where stamps are not
+  // reliable, it takes the content too.
   KeyBuilder& add_stamp(const Path& file);
 
   std::string key() const { return hash_of(fields_); }

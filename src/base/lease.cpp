@@ -1,28 +1,25 @@
 #include "base/lease.hpp"
 
+#include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 
 // A holder keeps touching its lock file. The lock of one that has stopped doing so is left to it, and a file
 // with a longer name takes its place.
 namespace cukit {
 namespace {
 
-void renew_lease(const Path& file) {
-  std::error_code ignored;
-  fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
-}
-
 bool has_lapsed(const Path& file) {
   std::error_code problem;
   const fs::file_time_type renewed = fs::last_write_time(file, problem);
-  return !problem && fs::file_time_type::clock::now() - renewed > kSuspendedAfter;
+  return !problem && std::chrono::abs(fs::file_time_type::clock::now() - renewed) > kSuspendedAfter;
 }
 
 // Changes `file` to the one that it locked.
 std::optional<os::FileLock> lock_past_suspended(Path& file) {
   for (;; file += "+") {
     std::optional<os::FileLock> lock = os::FileLock::try_acquire(file);
-    if (lock) renew_lease(file);
+    if (lock) os::touch(file);
     if (lock || !has_lapsed(file)) return lock;
   }
 }
@@ -31,7 +28,7 @@ std::optional<os::FileLock> lock_past_suspended(Path& file) {
 
 Lease::Lease(os::FileLock lock, Path file)
     : lock_(std::move(lock)), renewer_([file = std::move(file)](const std::stop_token& stop) {
-        while (pause_for(std::chrono::seconds(1), stop)) renew_lease(file);
+        while (pause_for(std::chrono::seconds(1), stop)) os::touch(file);
       }) {}
 
 std::unique_ptr<Lease> Lease::try_take(const Path& file) {
@@ -45,6 +42,22 @@ std::unique_ptr<Lease> Lease::take(const Path& file) {
     if (std::unique_ptr<Lease> lease = try_take(file)) return lease;
     os::sleep_for(std::chrono::milliseconds(15));
   }
+}
+
+std::unique_ptr<Lease> Lease::take_alone(const Path& file, const std::function<void()>& on_wait) {
+  std::optional<os::FileLock> lock = os::FileLock::try_acquire(file);
+  if (!lock && on_wait) on_wait();
+  while (!lock) {
+    // The holder may be on a machine with another clock, so only a change of the time counts.
+    std::error_code ignored;
+    const fs::file_time_type renewed = fs::last_write_time(file, ignored);
+    lock = os::FileLock::acquire(file, kSuspendedAfter);
+    if (lock || fs::last_write_time(file, ignored) != renewed) continue;
+    throw Error(
+        formatted("another cukit holds {}, and has done nothing for {} s", file, kSuspendedAfter.count()),
+        formatted("resume or end it, and run this again; if it is gone, remove {}*", file));
+  }
+  return std::make_unique<Lease>(*std::move(lock), file);
 }
 
 bool Lease::is_free(const Path& file) {

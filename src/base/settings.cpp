@@ -141,6 +141,24 @@ std::string setting_name(std::string_view variable) {
                                 : formatted("`{}` in {}", key_of(variable), settings_file());
 }
 
+Strings unknown_variables() {
+  // The last five serve cukit's own build and tests.
+  Strings known = split(
+      "home profile mirror_conda_forge mirror_pypi mirror_nvidia asking_nvcc libraries portable exe "
+      "under_test test_toolchains",
+      " ");
+  for (const SettingRow& row : kSettingRows) known.emplace_back(row.key);
+  Strings sentences;
+  for (const auto& [name, value] : os::all_variables()) {
+    if (!lower_case(name).starts_with("cukit_") || value.empty()) continue;
+    if (name == upper_case(name) && has(known, key_of(name))) continue;
+    const std::optional<std::string> meant = closest_match(key_of(name), known);
+    sentences.push_back(formatted("{} is no variable of cukit's, and has no effect{}", name,
+                                  meant ? formatted("; did you mean CUKIT_{}?", upper_case(*meant)) : ""));
+  }
+  return sentences;
+}
+
 void require_valid_settings() { read_settings(settings_file()); }
 
 bool switch_is_off(std::string_view variable) {

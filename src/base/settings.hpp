@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "os/types.hpp"
+
 namespace cukit {
 
 // A variable such as CUKIT_CACHE_DIR, or else its key in the user's settings.toml, spelled as the variable
@@ -14,6 +16,9 @@ std::optional<std::string> setting(std::string_view variable);
 
 // For a message about its value: the variable if that is set, or else its key and the file.
 std::string setting_name(std::string_view variable);
+
+// A sentence for each variable that is named like one of cukit's and is none.
+Strings unknown_variables();
 
 // Throws the Error for a mistake in the file, if it has one.
 void require_valid_settings();

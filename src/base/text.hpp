@@ -77,6 +77,7 @@ std::string_view leading_identifier(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const Strings& parts, std::string_view separator);
 

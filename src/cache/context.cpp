@@ -1,5 +1,7 @@
 #include "cache/context.hpp"
 
+#include <set>
+
 #include "base/facts.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -16,7 +18,7 @@ const Digest& program_digest() {
   // The link still leads to the running program after an upgrade has replaced its file.
   static const Digest kDigest =
       Hasher()
-          .add(file_digest(os::is_windows() ? os::current_executable() : "/proc/self/exe")
+          .add(file_digest(is_file("/proc/self/exe") ? "/proc/self/exe" : os::current_executable())
                    .value_or(random_name()))
           .add(overlays_key())
           .finish();
@@ -86,14 +88,23 @@ Strings Context::assignments(const std::function<bool(const std::string&)>& is_w
 
 Strings Context::keyed_variables() const {
   const CacheFacts& facts = cache_facts();
-  return paths_.stable_arguments(assignments([&](const std::string& name) {
+  Strings keyed = paths_.stable_arguments(assignments([&](const std::string& name) {
     return starts_with_any(name, facts.keyed_variables) && !has(facts.not_keyed_variables, name) &&
            !starts_with_any(name, facts.message_variables);
   }));
+  for (std::string& variable : keyed)
+    variable = variable.substr(0, variable.find('=') + 1) + digest_of(variable);
+  return keyed;
 }
 
 void Context::add_to_key(Hasher& key, const Strings& arguments) const {
-  key.add(program_digest()).add(paths_.empty() ? "real paths" : "relative paths");
+  key.add(program_digest());
+  std::set<std::string> shown;
+  for (const Root& root : paths_.roots()) {
+    if (root.has_stand_in() || root.name == kBaseRoot)
+      shown.insert(root.name + "=" + root.shown.value_or("real"));
+  }
+  key.add_list({shown.begin(), shown.end()});
   key.add_list(keyed_variables()).add_list(arguments);
   if (std::ranges::any_of(arguments, [](const std::string& word) { return contains(word, "=native"); }))
     key.add_list(processor_description());

@@ -47,7 +47,7 @@ class Context {
   // arguments.
   void add_to_key(Hasher& key, const Strings& arguments) const;
 
-  // Those variables, each as NAME=VALUE.
+  // Those variables, each as NAME=DIGEST, since a value may be a secret.
   Strings keyed_variables() const;
 
   // The condition with the value that it has now.

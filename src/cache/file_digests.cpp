@@ -50,7 +50,7 @@ class DigestBuckets {
     Bucket& bucket = bucket_of(file);
     if (bucket.files.size() >= kMostFiles) bucket.files.clear();
     bucket.files[file] = {stamp, digest};
-    bucket.has_news = true;
+    bucket.has_news = bucket.has_news || stamp.is_reliable;
   }
 
   void save() {
@@ -58,7 +58,9 @@ class DigestBuckets {
     for (auto& [name, bucket] : buckets_) {
       if (!std::exchange(bucket.has_news, false)) continue;
       Packer packer;
-      for (const auto& [file, known] : bucket.files) packer.text(file).stamp(known.stamp).text(known.digest);
+      for (const auto& [file, known] : bucket.files) {
+        if (known.stamp->is_reliable) packer.text(file).stamp(known.stamp).text(known.digest);
+      }
       const std::string body = packer.take();
       try_write_file_atomically(folder_ / name, hash_of(body) + body);
     }
@@ -93,6 +95,13 @@ class DigestBuckets {
   std::map<std::string, Bucket> buckets_;
 };
 
+bool is_old(const os::FileStamp& stamp) {
+  // The coarsest file systems round their times to this.
+  constexpr std::chrono::seconds kMargin(2);
+  return std::chrono::nanoseconds(stamp.changed_ns) + kMargin <
+         std::chrono::system_clock::now().time_since_epoch();
+}
+
 DigestBuckets& digest_buckets() {
   static DigestBuckets buckets;
   return buckets;
@@ -100,12 +109,7 @@ DigestBuckets& digest_buckets() {
 
 }  // namespace
 
-bool is_settled(const os::FileStamp& stamp) {
-  // The coarsest file systems round their times to this.
-  constexpr std::chrono::seconds kMargin(2);
-  return std::chrono::nanoseconds(stamp.changed_ns) + kMargin <
-         std::chrono::system_clock::now().time_since_epoch();
-}
+bool is_settled(const os::FileStamp& stamp) { return stamp.is_reliable && is_old(stamp); }
 
 bool vouches_for(const os::FileStamp& stamp, const Path& file) {
   return is_settled(stamp) &&
@@ -114,7 +118,9 @@ bool vouches_for(const os::FileStamp& stamp, const Path& file) {
 
 std::optional<Digest> file_digest(const Path& file, const os::FileStamp& stamp) {
   if (stamp.type != os::FileType::Regular) return std::nullopt;
-  if (!is_settled(stamp)) return hash_file(file, stamp);
+  // On a disk with unreliable stamps, a tool is hashed once by each compile, and any smaller file every time.
+  constexpr std::int64_t kSmallestTool = 1'000'000;
+  if (!is_old(stamp) || (!stamp.is_reliable && stamp.size < kSmallestTool)) return hash_file(file, stamp);
   const std::string name = fs::absolute(file).string();
   if (std::optional<Digest> known = digest_buckets().find(name, stamp)) return known;
   if (os::may_change_unstamped(file)) return hash_file(file, stamp);

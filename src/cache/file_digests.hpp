@@ -6,7 +6,7 @@
 // The digests of files, remembered by their stamps so that a tool or a header is hashed once on each machine.
 namespace cukit {
 
-// Whether a file is so old that any further change must give it another stamp.
+// Whether any further change must give the file another stamp: its disk is reliable, and it is not brand new.
 bool is_settled(const os::FileStamp& stamp);
 
 // Whether the file's content will stay as it is for as long as it has this stamp.

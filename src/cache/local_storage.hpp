@@ -5,14 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "cache/cache_folder.hpp"
 #include "cache/digest.hpp"
 
 namespace cukit {
-
-// CUKIT_CACHE_DIR, or else a folder in the user's cache folder.
-Path compile_cache_folder();
-// Holds manifests and entries, and nothing else: any file under it may be removed to make room.
-Path entries_folder();
 
 // Files by digest. It is safe between threads and processes, and no failure of the disk is an error.
 class LocalStorage {
@@ -20,10 +16,8 @@ class LocalStorage {
   static std::optional<std::string> load(const Digest& name);
   void save(const Digest& name, std::string_view bytes, std::string_view suffix = {});
 
-  // For a file that a tool reads in place, such as a precompiled header.
+  // For a file that a tool reads in place, such as a precompiled header. Touch it to keep it from going next.
   static Path file_for(const Digest& name, std::string_view suffix = {});
-  // Keeps a file from being the next to go.
-  static void mark_used(const Path& file);
 
   std::uint64_t bytes_added() const { return bytes_added_; }
 

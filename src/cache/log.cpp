@@ -1,7 +1,6 @@
 #include "cache/log.hpp"
 
 #include <array>
-#include <fstream>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -17,8 +16,8 @@ constexpr std::array kWorkNames = {"ran", "cached", "cached remotely", "skipped"
 // Starts each record, so that one which a full disk has cut hides no other.
 constexpr std::string_view kRecordMark = "\ncukit log 2\n";
 
-Path log_file() { return compile_cache_folder() / "log"; }
-Path older_log_file() { return compile_cache_folder() / "log.old"; }
+Path log_file() { return records_folder() / "log"; }
+Path older_log_file() { return records_folder() / "log.old"; }
 
 std::int64_t microseconds(Seconds time) {
   return std::chrono::round<std::chrono::microseconds>(time).count();
@@ -84,7 +83,7 @@ void append_to_log(const LogRecord& record) {
   if (const auto stamp = os::stamp_of(log_file()); stamp && stamp->size > kLargestLog)
     fs::rename(log_file(), older_log_file(), ignored);
   const std::string body = pack_record(record);
-  std::ofstream(log_file(), std::ios::binary | std::ios::app) << kRecordMark << hash_of(body) << body;
+  append_to_cache_file(log_file(), formatted("{}{}{}", kRecordMark, hash_of(body), body));
 }
 
 void clear_log() {

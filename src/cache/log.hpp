@@ -57,7 +57,7 @@ struct LogRecord {
   std::vector<StageRecord> stages;
 };
 
-// The caller holds the lock on the counters. The oldest records go once the log has a few megabytes.
+// The oldest records go once the log has a few megabytes.
 void append_to_log(const LogRecord& record);
 void clear_log();
 // Oldest first.

@@ -102,8 +102,8 @@ void verify_same(const CacheEntry& stored, const CacheEntry& fresh, const Paths&
             fresh.file_contents[index]) {
       continue;
     }
-    throw Error(formatted("the cached {} differs from a fresh compile", files[index].filename()),
-                "run `cukit cache clear`, and report this command to cukit's developers");
+    throw FinalError(formatted("the cached {} differs from a fresh compile", files[index].filename()),
+                     "run `cukit cache clear`, and report this command to cukit's developers");
   }
 }
 

@@ -31,7 +31,8 @@ class Packer {
   Packer& stamp(const std::optional<os::FileStamp>& value) {
     if (!value) return number(0);
     number(static_cast<std::int64_t>(value->type) + 1).number(value->size).number(value->modified_ns);
-    return number(value->changed_ns).number(static_cast<std::int64_t>(value->identity));
+    number(value->changed_ns).number(static_cast<std::int64_t>(value->identity));
+    return number(static_cast<std::int64_t>(value->mount)).number(value->is_reliable ? 1 : 0);
   }
 
   std::string take() { return std::move(bytes_); }
@@ -65,8 +66,13 @@ class Unpacker {
   std::optional<os::FileStamp> stamp() {
     const std::int64_t type = number() - 1;
     if (type < 0) return std::nullopt;
-    return os::FileStamp{number(), number(), number(), static_cast<std::uint64_t>(number()),
-                         static_cast<os::FileType>(type)};
+    return os::FileStamp{number(),
+                         number(),
+                         number(),
+                         static_cast<std::uint64_t>(number()),
+                         static_cast<os::FileType>(type),
+                         static_cast<std::uint64_t>(number()),
+                         number() != 0};
   }
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw std::out_of_range("a cache entry ends early");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,11 @@ namespace cukit {
 struct Root {
   std::string name;    // "base", "cuda"
   std::string folder;  // absolute, with no final slash; a folder with two spellings is two roots of one name
+  // What the output has in place of the folder and its slash; nothing if it has the real path.
+  std::optional<std::string> shown;
+
+  // Whether that is a full path, which a program may take for the real one.
+  bool has_stand_in() const { return shown && shown->starts_with('/'); }
 };
 
 // The root of the user's own files.

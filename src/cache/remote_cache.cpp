@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/files.hpp"
+#include "base/lease.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cache/local_storage.hpp"
@@ -24,6 +25,18 @@ Paths queued_files(const Path& folder) {
   Paths files = entries_of(folder / kQueueFolder);
   std::erase_if(files, [](const Path& file) { return file.has_extension(); });  // still being written
   return files;
+}
+
+// A file that is cut short gives a manifest with no records.
+Manifest queued_manifest(const Path& file) {
+  const std::string text = try_read_file(file).value_or("");
+  try {
+    Unpacker fields(text);
+    const Digest key(fields.text());
+    return Manifest::decode(key, std::string(fields.text()));
+  } catch (const std::out_of_range&) {
+    return {};
+  }
 }
 
 // The newest files stay.
@@ -120,22 +133,20 @@ bool RemoteCache::upload_queue() {
     clear_trouble();
   }
   const Paths files = is_read_only_ ? Paths() : queued_files(folder_);
-  try {
-    for (const Path& file : files) {
-      const std::string text = read_file(file);
-      Unpacker fields(text);
-      const Digest key(fields.text());
-      upload(Manifest::decode(key, std::string(fields.text())));
-      fs::remove(file);
+  bool has_taken_all = true;
+  for (const Path& file : files) {
+    try {
+      upload(queued_manifest(file));
+    } catch (const Error& problem) {
+      record_trouble(problem);
+      // The queue waits out an outage, but a storage that is up would only refuse this one again.
+      if (trouble_.is_paused() || !is_reachable()) return false;
+      has_taken_all = false;
     }
-  } catch (const Error& problem) {
-    record_trouble(problem);
-    // The queue waits out an outage, but a storage that is up would only refuse it again.
-    std::error_code ignored;
-    if (!trouble_.is_paused() && is_reachable()) fs::remove_all(folder_ / kQueueFolder, ignored);
-    return false;
+    std::error_code problem;
+    if (!fs::remove(file, problem) && problem) return false;
   }
-  if (!files.empty()) clear_trouble();
+  if (has_taken_all && !files.empty()) clear_trouble();
   return true;
 }
 
@@ -143,8 +154,7 @@ void RemoteCache::push(bool wait) {
   // A compile that queues more while the lock is held finds its own uploader turned away.
   do {
     const Path lock_file = folder_ / "lock";
-    const std::optional<os::FileLock> lock =
-        wait ? os::FileLock::acquire(lock_file) : os::FileLock::try_acquire(lock_file);
+    const std::unique_ptr<Lease> lock = wait ? Lease::take(lock_file) : Lease::try_take(lock_file);
     if (!lock) break;
     if (!upload_queue()) return trim_queue(folder_);
   } while (!is_read_only_ && !queued_files(folder_).empty());

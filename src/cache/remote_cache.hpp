@@ -10,7 +10,7 @@
 namespace cukit {
 
 // The storage that CUKIT_REMOTE_CACHE names, used so that it can neither fail a build nor hold one up.
-// The compiles of a build are separate processes, so its state is a folder in the local cache.
+// The compiles of a build are separate processes, so its state is a folder in the user's cache folder.
 class RemoteCache {
  public:
   // Gives null when none is set.
@@ -40,7 +40,7 @@ class RemoteCache {
   bool is_suspended() const;
   void record_trouble(const Error& problem) const;
   void clear_trouble() const;
-  // Returns whether the storage took it.
+  // Returns false if the rest must wait for the storage to come back.
   bool upload_queue();
   void upload(const Manifest& queued);
 

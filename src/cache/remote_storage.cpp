@@ -1,12 +1,15 @@
 #include "cache/remote_storage.hpp"
 
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "net/address.hpp"
+#include "net/grpc_status.hpp"
 #include "net/object_request.hpp"
 #include "net/reapi/action_cache.hpp"
 #include "os/files.hpp"
@@ -19,24 +22,54 @@ namespace {
 constexpr std::chrono::seconds kGetPatience(2);
 constexpr std::chrono::seconds kPutPatience(20);
 
+// A call on a hung mount cannot be cancelled, so it is left to a thread that nobody waits for.
+template <typename Work>
+auto within(std::chrono::seconds patience, Work work) {
+  std::packaged_task<decltype(work())()> task(std::move(work));
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  for (std::chrono::milliseconds waited(0), step(100); waited < patience; waited += step) {
+    if (result.wait_for(step) == std::future_status::ready) return result.get();
+    os::throw_if_interrupted();
+  }
+  throw ServerTooSlow(formatted("it did not answer within {} s", patience.count()));
+}
+
+std::chrono::seconds time_to_copy(std::int64_t bytes) {
+  return std::chrono::seconds(bytes / kLeastBytesPerSecond);
+}
+
 class FolderStorage final : public RemoteStorage {
  public:
   explicit FolderStorage(Path folder) : folder_(std::move(folder)) {}
 
   std::optional<std::string> get(const std::string& name, std::size_t largest) override {
-    const std::optional<os::FileStamp> stamp = os::stamp_of(folder_ / name);
-    if (!stamp || stamp->type != os::FileType::Regular || std::cmp_greater(stamp->size, largest))
-      return std::nullopt;
-    return read_file(folder_ / name);
+    const Path file = folder_ / name;
+    const std::optional<std::uintmax_t> size = within(kGetPatience, [file] {
+      std::error_code problem;
+      const std::uintmax_t bytes = fs::file_size(file, problem);
+      if (problem == std::errc::permission_denied)
+        throw Error(formatted("this user may not read {}", file.parent_path()));
+      return problem ? std::nullopt : std::optional(bytes);
+    });
+    if (!size || *size > largest) return std::nullopt;
+    return within(kGetPatience + time_to_copy(static_cast<std::int64_t>(*size)),
+                  [file] { return read_file(file); });
   }
 
   void put(const std::string& name, std::string_view bytes) override {
-    // Each member of a team must be able to add to the folders that another has made.
-    const Path part = (folder_ / name).parent_path();
-    std::error_code ignored;
-    if (fs::create_directories(part, ignored))
-      fs::permissions(part, fs::status(folder_).permissions(), ignored);
-    write_file_atomically(folder_ / name, bytes);
+    within(kPutPatience + time_to_copy(std::ssize(bytes)),
+           [folder = folder_, name, bytes = std::string(bytes)] {
+             // Each member of a team must be able to read and add to what another has made.
+             std::error_code ignored;
+             const Path part = (folder / name).parent_path();
+             const bool is_new = fs::create_directories(part, ignored);
+             const fs::perms shared = fs::status(folder, ignored).permissions() & ~fs::perms::sticky_bit;
+             if (is_new) fs::permissions(part, shared, ignored);
+             write_file_atomically(folder / name, bytes);
+             fs::permissions(folder / name, shared & (fs::perms::group_read | fs::perms::others_read),
+                             fs::perm_options::add, ignored);
+           });
   }
 
  private:
@@ -45,13 +78,13 @@ class FolderStorage final : public RemoteStorage {
 
 class HttpStorage final : public RemoteStorage {
  public:
-  // `base` is the request for the storage's own address.
+  // `base` is the request for the storage's own address. It has a region if that is S3.
   explicit HttpStorage(ObjectRequest base) : base_(std::move(base)) {}
 
   std::optional<std::string> get(const std::string& name, std::size_t largest) override {
     ObjectReply reply = send(name, std::nullopt, largest);
     // S3 denies a missing object to whoever may not list the bucket.
-    if (reply.status == 404 || contains(reply.body.substr(0, 200), "<Code>AccessDenied<"))
+    if (reply.status == 404 || (base_.aws && contains(reply.body.substr(0, 200), "<Code>AccessDenied<")))
       return std::nullopt;
     require_success(reply, "GET");
     return std::move(reply.body);
@@ -63,23 +96,43 @@ class HttpStorage final : public RemoteStorage {
   }
 
  private:
-  ObjectReply send(const std::string& name, std::optional<std::string_view> body, std::size_t largest) const {
+  // This may start a program, so a hit in the local cache must not come here.
+  void find_credentials() {
+    if (!base_.aws_region.empty()) base_.aws = find_aws_credentials();
+    if (base_.aws && !base_.aws->session_token.empty())
+      base_.headers.push_back("x-amz-security-token: " + base_.aws->session_token);
+  }
+
+  ObjectReply send(const std::string& name, std::optional<std::string_view> body, std::size_t largest) {
+    if (const std::scoped_lock lock(mutex_); !std::exchange(has_looked_for_credentials_, true))
+      find_credentials();
     ObjectRequest request = base_;
-    request.address += "/" + name;
+    // A signed address, such as Azure's, has a query.
+    request.address.insert(std::min(request.address.find('?'), request.address.size()), "/" + name);
     request.body = body;
     request.largest = largest;
     request.patience = body ? kPutPatience : kGetPatience;
     if (request.aws)
       request.headers.push_back("x-amz-content-sha256: " + hex_of(digest_of(body.value_or(""))));
-    return send_request(request);
+    return send_request(std::move(request));
   }
 
-  static void require_success(const ObjectReply& reply, std::string_view method) {
-    if (reply.status / 100 != 2)
-      throw Error(formatted("it answered a {} with HTTP status {}", method, reply.status));
+  void require_success(const ObjectReply& reply, std::string_view method) const {
+    if (reply.status / 100 == 2) return;
+    if (!reply.bucket_region.empty() && reply.bucket_region != base_.aws_region)
+      throw Error(formatted("the bucket is in {0}, so set AWS_REGION={0}", printable(reply.bucket_region)));
+    if (reply.status == 403 && !base_.aws_region.empty() && !base_.aws) {
+      throw Error(
+          "it denies a request without credentials, and there are none in AWS_ACCESS_KEY_ID, in ~/.aws or "
+          "from "
+          "`aws configure export-credentials`");
+    }
+    throw Error(formatted("it answered a {} with HTTP status {}", method, reply.status));
   }
 
   ObjectRequest base_;
+  std::mutex mutex_;
+  bool has_looked_for_credentials_ = false;
 };
 
 class ActionCacheStorage final : public RemoteStorage {
@@ -115,26 +168,13 @@ class ActionCacheStorage final : public RemoteStorage {
   std::vector<std::unique_ptr<reapi::Client>> idle_readers_;
 };
 
-std::optional<std::string> first_variable(std::initializer_list<const char*> names) {
-  for (const char* const name : names) {
-    if (std::optional<std::string> value = os::variable(name)) return value;
-  }
-  return std::nullopt;
-}
-
-ObjectRequest s3_request(const AddressParts& bucket) {
-  const std::string region = first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"}).value_or("us-east-1");
-  const std::optional<std::string> endpoint = first_variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
-  ObjectRequest request{
-      .address = normal_address(
-          endpoint ? formatted("{}/{}{}", normal_address(*endpoint), bucket.host, bucket.path)
-                   : formatted("https://{}.s3.{}.amazonaws.com{}", bucket.host, region, bucket.path))};
-  if (const std::optional<std::string> key_id = os::variable("AWS_ACCESS_KEY_ID")) {
-    request.aws = {region, *key_id, os::variable("AWS_SECRET_ACCESS_KEY").value_or("")};
-    if (const auto token = os::variable("AWS_SESSION_TOKEN"))
-      request.headers = {"x-amz-security-token: " + *token};
-  }
-  return request;
+// The headers are the execution server's, if there is one.
+ObjectRequest http_request(const std::string& address) {
+  const std::optional<std::string> executor =
+      switch_is_off("CUKIT_REMOTE_EXEC") ? std::nullopt : setting("CUKIT_REMOTE_EXEC");
+  const bool takes_headers = !executor || AddressParts::of(*executor).host == AddressParts::of(address).host;
+  return {.address = normal_address(address),
+          .headers = takes_headers ? reapi::remote_header_lines() : Strings()};
 }
 
 }  // namespace
@@ -160,7 +200,9 @@ std::unique_ptr<RemoteStorage> RemoteStorage::at(const std::string& address) {
                 "begin it with https://, http://, grpcs://, grpc:// or s3://, or make that folder first",
                 ExitCode::Usage);
   }
-  ObjectRequest base = parts.scheme == "s3" ? s3_request(parts) : ObjectRequest{normal_address(address)};
+  ObjectRequest base =
+      parts.scheme == "s3" ? ObjectRequest{.aws_region = aws_region()} : http_request(address);
+  if (parts.scheme == "s3") base.address = s3_address(parts, base.aws_region);
   if (const std::optional<Path> folder = local_file_of(base.address))
     return std::make_unique<FolderStorage>(*folder);
   if (switch_is_on("CUKIT_OFFLINE") && !AddressParts::of(base.address).is_this_machine()) return nullptr;

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/home.hpp"
 #include "base/text.hpp"
 #include "cache/local_storage.hpp"
 
@@ -19,13 +20,12 @@ std::chrono::milliseconds milliseconds_since_epoch() {
 }  // namespace
 
 bool is_recent_record(const Path& file) {
-  std::error_code absent;
-  const fs::file_time_type time = fs::last_write_time(file, absent);
-  return !absent && fs::file_time_type::clock::now() - time < std::chrono::minutes(10);
+  const auto age = age_of(file);
+  return age && *age < std::chrono::minutes(10);
 }
 
 RemoteTrouble::RemoteTrouble(const std::string& shown_address, Service service)
-    : folder_(compile_cache_folder() / "remotes" / hash_of(shown_address)),
+    : folder_(cache_folder() / "remotes" / hash_of(shown_address + compile_cache_folder().string())),
       file_(folder_ / (service == Service::Cache ? kCacheTroubleFile : kExecutionTroubleFile)),
       subject_((service == Service::Cache ? "the remote cache " : "remote execution on ") + shown_address) {}
 

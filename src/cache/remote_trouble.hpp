@@ -9,7 +9,7 @@
 namespace cukit {
 
 // What has gone wrong with a server lately. The compiles of a build are separate processes, so this is kept
-// in a folder of the local cache.
+// in the user's cache folder.
 class RemoteTrouble {
  public:
   enum class Service { Cache, Execution };

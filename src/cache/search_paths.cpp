@@ -55,7 +55,7 @@ Paths searched_folders(const std::string& list) {
 
 std::string library_search_result(const std::string& folders, const std::string& name) {
   // Only the loader can expand $ORIGIN and its kin.
-  std::string variants = contains(folders, "$") ? folders : "";
+  std::string variants = contains(folders, "$") ? digest_of(folders) : "";
   for (const Path& folder : searched_folders(replace_all(folders, ";", ":"))) {
     for (const Path& level : processor_folders(folder)) variants += file_digest(level / name).value_or("");
     if (!is_file(folder / name)) continue;

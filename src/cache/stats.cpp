@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
 #include "cache/local_storage.hpp"
@@ -20,27 +21,34 @@ constexpr const char* kSavedCounter = "milliseconds saved";
 
 using Counters = std::map<std::string, std::int64_t>;
 
-Path counters_file() { return compile_cache_folder() / "counters"; }
+// Each compile adds lines such as "1 hit", and a reader sums them, so nobody waits for a lock.
+Path counters_file() { return records_folder() / "counters"; }
 Path limit_file() { return settings_folder() / "cache.toml"; }
-os::FileLock lock_counters() { return os::FileLock::acquire(compile_cache_folder() / "lock"); }
 
-Counters read_counters() {
+Counters read_counters(const Path& file = counters_file()) {
   Counters counters;
-  for (const std::string_view line : try_read_lines(counters_file())) {
+  for (const std::string_view line : try_read_lines(file)) {
     const std::size_t space = line.find(' ');
     const std::optional<std::int64_t> count = parse_integer(line.substr(0, space));
-    if (count && space != std::string_view::npos) counters[std::string(line.substr(space + 1))] = *count;
+    if (count && space != std::string_view::npos) counters[std::string(line.substr(space + 1))] += *count;
   }
   return counters;
 }
 
-void write_counters(const Counters& counters) {
+void add_to_counters(const Counters& counters) {
   std::string text;
   for (const auto& [name, count] : counters) text += formatted("{} {}\n", count, name);
-  // Renaming over the old file, or truncating it, would make ext4 write to the disk at once.
+  append_to_cache_file(counters_file(), text);
+}
+
+// Returns the sums, and leaves them all at zero.
+Counters take_counters() {
+  const Path taken = formatted("{}.{}", counters_file(), random_name());
   std::error_code ignored;
-  fs::remove(counters_file(), ignored);
-  write_file(counters_file(), text);
+  fs::rename(counters_file(), taken, ignored);
+  Counters counters = read_counters(taken);
+  fs::remove(taken, ignored);
+  return counters;
 }
 
 struct StoredFile {
@@ -58,8 +66,8 @@ std::vector<StoredFile> stored_files() {
   return files;
 }
 
-// Keeps the most recently used files that fit, and returns their size.
-std::int64_t trim_to(std::uint64_t bytes) {
+// Keeps the most recently used files that fit.
+void trim_to(std::uint64_t bytes) {
   std::vector<StoredFile> files = stored_files();
   std::ranges::sort(files, std::greater(), [](const StoredFile& file) { return file.stamp.modified_ns; });
   std::int64_t kept = 0;
@@ -71,26 +79,23 @@ std::int64_t trim_to(std::uint64_t bytes) {
       fs::remove(file.path, ignored);
     }
   }
-  return kept;
+  add_to_counters({{kBytesCounter, kept - read_counters()[kBytesCounter]}});
 }
 
 }  // namespace
 
 void record_compile(const LogRecord& record, std::uint64_t bytes_added) {
-  try {
-    const os::FileLock lock = lock_counters();
-    Counters counters = read_counters();
-    ++counters[record.outcome == CompileOutcome::Passthrough ? record.why
-                                                             : std::string(name_of(record.outcome))];
-    counters[kSavedCounter] += std::chrono::round<std::chrono::milliseconds>(record.saved).count();
-    if (!record.sources.empty()) append_to_log(record);
-    std::int64_t& bytes = counters[kBytesCounter];
-    bytes += static_cast<std::int64_t>(bytes_added);
-    // Going below the limit leaves room for many compiles before the next trim.
-    if (bytes_added > 0 && std::cmp_greater(bytes, cache_limit())) bytes = trim_to(cache_limit() / 10 * 8);
-    write_counters(counters);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full or read-only cache must not fail a build
-  }
+  constexpr std::int64_t kLongestCounters = 32'000;
+  add_to_counters(
+      {{record.outcome == CompileOutcome::Passthrough ? record.why : std::string(name_of(record.outcome)), 1},
+       {kSavedCounter, std::chrono::round<std::chrono::milliseconds>(record.saved).count()},
+       {kBytesCounter, bytes_added}});
+  if (!record.sources.empty()) append_to_log(record);
+  if (os::stamp_of(counters_file()).value_or(os::FileStamp()).size > kLongestCounters)
+    add_to_counters(take_counters());
+  if (bytes_added == 0 || std::cmp_less_equal(read_counters()[kBytesCounter], cache_limit())) return;
+  // Going below the limit leaves room for many compiles before the next trim.
+  if (const auto trimming = Lease::try_take(cache_folder() / "trim.lock")) trim_to(cache_limit() / 10 * 8);
 }
 
 CacheStats cache_stats() {
@@ -115,18 +120,14 @@ CacheStats cache_stats() {
   return stats;
 }
 
-void zero_stats() {
-  const os::FileLock lock = lock_counters();
-  write_counters({{kBytesCounter, read_counters()[kBytesCounter]}});
-}
+void zero_stats() { add_to_counters({{kBytesCounter, take_counters()[kBytesCounter]}}); }
 
 void clear_cache() {
-  const os::FileLock lock = lock_counters();
   trim_to(0);
-  write_counters({});
+  take_counters();
   clear_log();
   std::error_code ignored;
-  fs::remove_all(compile_cache_folder() / "remotes", ignored);
+  fs::remove_all(cache_folder() / "remotes", ignored);
 }
 
 std::uint64_t cache_limit() {
@@ -141,10 +142,7 @@ std::uint64_t cache_limit() {
 
 void set_cache_limit(std::uint64_t bytes) {
   write_file_atomically(limit_file(), formatted("limit = \"{}\"\n", bytes));
-  const os::FileLock lock = lock_counters();
-  Counters counters = read_counters();
-  counters[kBytesCounter] = trim_to(bytes);
-  write_counters(counters);
+  trim_to(bytes);
 }
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {

@@ -24,7 +24,7 @@ struct CacheStats {
 };
 
 // Counts a command, and logs it if it has CUDA sources. When the cache has
-// outgrown its limit, what was used longest ago is removed. Never fails.
+// outgrown its limit, what was used longest ago is removed. It waits for no other process.
 void record_compile(const LogRecord& record, std::uint64_t bytes_added);
 
 CacheStats cache_stats();

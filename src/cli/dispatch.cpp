@@ -2,6 +2,8 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/notes.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/drop_in.hpp"
 #include "cli/help.hpp"
@@ -57,6 +59,11 @@ bool is_nvcc_name(const Path& program) {
 int dispatch(Strings words) {
   const bool started_as_nvcc = is_nvcc_name(words.front());
   words.erase(words.begin());
+  const bool compiles = started_as_nvcc || (!words.empty() && is_nvcc_name(words.front()));
+  for (const std::string& note : unknown_variables()) {
+    // Asking also keeps the compiles under `cukit exec` from repeating it.
+    if (is_new_note(note) || !compiles) print_note("cukit: note: " + note);
+  }
   if (started_as_nvcc && os::is_windows()) adopt_profile_of_shim();
   if (started_as_nvcc) return run_drop_in(words);
   const Path first = words.empty() ? "" : words.front();

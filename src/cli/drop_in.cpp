@@ -32,14 +32,18 @@ int act_as_nvcc(const Toolchain& toolchain, const os::Command& nvcc) {
 CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& nvcc) {
   if (switch_is_on("CUKIT_PLAIN"))
     return {.record = {.outcome = CompileOutcome::Passthrough, .why = "CUKIT_PLAIN is set"}};
-  CompileReport report = compile(nvcc, *engine_for(toolchain, nvcc),
-                                 {os::is_terminal(os::Stream::Err), base_folder_for, print_tool_output});
-  if (report.note) print_note(formatted("cukit: note: {}; compiling without it", *report.note));
+  CompileReport report = compile(
+      nvcc, *engine_for(toolchain, nvcc),
+      {os::is_terminal(os::Stream::Err),
+       [&](const Paths& sources) { return base_folder_for(sources, toolchain.engine); }, print_tool_output});
+  for (const std::string& note : report.notes) print_note("cukit: note: " + note);
   return report;
 }
 
 os::Completed hand_over_to_nvcc(const os::Command& nvcc, const CompileReport& report) {
-  os::Completed run = os::capture(nvcc, {.stderr_as_terminal = os::is_terminal(os::Stream::Err)});
+  os::Completed run = os::capture(
+      nvcc, {.stderr_as_terminal = os::is_terminal(os::Stream::Err), .input = os::Input::Inherited});
+  if (run.ending == os::Ending::Lost) throw Error("cannot collect what nvcc printed", "set CUKIT_PLAIN=1");
   Printed rest{run.out, run.err};
   for (const Printed& shown : report.printed) {
     if (rest.out.starts_with(shown.out)) rest.out.erase(0, shown.out.size());
@@ -55,7 +59,7 @@ int run_drop_in(const Strings& arguments) {
     return 0;
   }
   const Toolchain toolchain = active_toolchain(print_note);
-  if (const auto mix = toolkit_mix_in(whole_invocation(arguments), toolchain.toolkit)) print_warning(*mix);
+  refuse_toolkit_mix(whole_invocation(arguments), toolchain.toolkit);
   return act_as_nvcc(toolchain, nvcc_command(toolchain, arguments));
 }
 
@@ -67,7 +71,8 @@ int run_launcher(const Path& nvcc, const Strings& arguments) {
   }
   if (real_path(*program) == real_path(os::current_executable())) return run_drop_in(arguments);
   // The profile's host compiler and flags were proven for its own toolkit only.
-  const std::optional<Toolchain> toolchain = toolchain_with(*program, print_note);
+  const std::optional<Toolchain> toolchain =
+      toolchain_with(*program, whole_invocation(arguments).host_compiler().has_value(), print_note);
   os::Command command = toolchain ? nvcc_command(*toolchain, arguments) : os::Command{.arguments = arguments};
   command.program = *program;
   return act_as_nvcc(toolchain.value_or(Toolchain()), command);

@@ -9,14 +9,26 @@ namespace cukit {
 namespace {
 
 // Returns "option -O3 added" or "option -g removed" for the first item that only one of the lists has.
-std::optional<std::string> list_difference(std::string_view kind, const Strings& before, const Strings& now) {
+std::optional<std::string> changed_option(const Strings& before, const Strings& now) {
   for (const std::string& item : now) {
-    if (!has(before, item)) return formatted("{} {} added", kind, item);
+    if (!has(before, item)) return formatted("option {} added", item);
   }
   for (const std::string& item : before) {
-    if (!has(now, item)) return formatted("{} {} removed", kind, item);
+    if (!has(now, item)) return formatted("option {} removed", item);
   }
-  return before == now ? std::nullopt : std::optional(formatted("the {}s come in another order", kind));
+  return before == now ? std::nullopt : std::optional("the options come in another order");
+}
+
+// Each item is NAME=DIGEST.
+std::optional<std::string> changed_variable(const Strings& before, const Strings& now) {
+  for (const auto& [list, other, verb] : {std::tuple(&now, &before, "added"), {&before, &now, "removed"}}) {
+    for (const std::string& item : *list) {
+      const std::string name = item.substr(0, item.find('='));
+      if (!has(*other, item))
+        return formatted("variable {} {}", name, any_starts_with(*other, {name + "="}) ? "changed" : verb);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -103,8 +115,8 @@ std::string CommandCache::explain_miss() {
   if (!last) return "first compile";
   try {
     Unpacker fields(*last);
-    std::optional<std::string> change = list_difference("option", fields.texts(), parts_.words);
-    if (const auto other = list_difference("variable", fields.texts(), variables); !change) change = other;
+    std::optional<std::string> change = changed_option(fields.texts(), parts_.words);
+    if (const auto other = changed_variable(fields.texts(), variables); !change) change = other;
     if (change) return context_.paths().real(replace_all(*change, std::string(1, '\0'), " "));
     const Strings digests = fields.texts();
     const Paths sources = invocation_.cuda_sources();

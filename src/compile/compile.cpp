@@ -1,11 +1,13 @@
 #include "compile/compile.hpp"
 
 #include "base/files.hpp"
+#include "base/notes.hpp"
 #include "base/text.hpp"
 #include "cache/stats.hpp"
 #include "compile/command_cache.hpp"
 #include "compile/portable.hpp"
 #include "os/interrupt.hpp"
+#include "os/system.hpp"
 #include "run/scratch.hpp"
 
 namespace cukit {
@@ -41,35 +43,61 @@ class ProductReader final : public StageHandler {
   Products products_;
 };
 
+// Runs some of cukit's own machinery, and says why it failed, if it did. What nvcc cannot mend is thrown on.
+std::optional<std::string> failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const FinalError&) {
+    throw;
+  } catch (const std::exception& problem) {
+    os::throw_if_interrupted();
+    const auto* const error = dynamic_cast<const Error*>(&problem);
+    if (error != nullptr && error->code() != ExitCode::Failed) throw;
+    return problem.what();
+  }
+}
+
+void hand_over(LogRecord& record, std::string reason) {
+  record.outcome = CompileOutcome::Passthrough;
+  record.why = std::move(reason);
+}
+
+// Another engine's command cannot go to nvcc, so its failures stand.
+void try_or_hand_over(const CompileEngine& engine, LogRecord& record, const std::function<void()>& work) {
+  if (engine.name() != "nvcc") return work();
+  if (std::optional<std::string> failure = failure_of(work)) hand_over(record, *std::move(failure));
+}
+
 class Compilation {
  public:
-  Compilation(const os::Command& nvcc, CompileEngine& engine, const CompileOptions& options)
+  Compilation(const os::Command& nvcc, CompileEngine& engine, const CompileOptions& options,
+              CompileReport& report)
       : nvcc_(nvcc),
         engine_(engine),
         print_(options.print),
         invocation_(whole_invocation(nvcc.arguments)),
         context_(portable_roots(options.base_folder(invocation_.cuda_sources()), invocation_, nvcc.program),
-                 nvcc.environment, options.to_terminal) {
+                 nvcc.environment, options.to_terminal),
+        report_(report) {
     if (mode_ != CacheMode::Off) cache_.emplace();
   }
 
-  CompileReport run() {
+  void run() {
     record_ = {.started = time_of_day(),
                .folder = fs::current_path(),
                .sources = invocation_.cuda_sources(),
                .engine = engine_.name()};
-    std::optional<CommandCache> whole;
-    if (cache_) whole.emplace(*cache_, context_, nvcc_, invocation_, engine_);
-    if (!whole || !restore(*whole)) {
-      try {
-        run_stages(whole);
-      } catch (const NeedsNvcc& trouble) {
-        decline(trouble.what());
-      }
-    }
+    const std::optional<std::string> cache_note = cache_ ? prepare_cache_folder() : std::nullopt;
+    try_or_hand_over(engine_, record_, [&] {
+      std::optional<CommandCache> whole;
+      if (cache_) whole.emplace(*cache_, context_, nvcc_, invocation_, engine_);
+      if (!whole || !restore(*whole)) run_stages(whole);
+    });
     record_.duration = time_of_day() - record_.started;
-    if (cache_) account();
-    return std::move(report_);
+    if (cache_note && !record_.stages.empty() && is_new_note(*cache_note))
+      report_.notes.push_back(*cache_note);
+    if (cache_) failure_of([&] { account(); });
   }
 
  private:
@@ -90,27 +118,31 @@ class Compilation {
     return true;
   }
 
-  void decline(std::string reason) {
-    record_.outcome = CompileOutcome::Passthrough;
-    record_.why = std::move(reason);
+  void note_failed_server(const std::optional<std::string>& trouble) {
+    if (trouble) report_.notes.push_back(*trouble + "; compiling without it");
   }
 
   void run_stages(std::optional<CommandCache>& whole) {
     if (std::optional<Passthrough> declined = engine_.objection(invocation_))
-      return decline(declined->reason);
+      return hand_over(record_, declined->reason);
+    if (engine_.name() == "nvcc" && os::is_short_of_processes())
+      return hand_over(record_, "few processes are allowed");
     const Scratch scratch;
     StageRunner runner(mode_, cache_ ? &*cache_ : nullptr, context_, scratch.path().generic_string());
     const OrPassthrough<Plan> planned = engine_.plan(invocation_, runner);
-    if (const auto* const declined = std::get_if<Passthrough>(&planned)) return decline(declined->reason);
+    if (const auto* const declined = std::get_if<Passthrough>(&planned))
+      return hand_over(record_, declined->reason);
     const Plan& plan = std::get<Plan>(planned);
     record_.why = whole ? whole->explain_miss() : "the cache is off";
 
     const Seconds planned_after = time_of_day() - record_.started;
     ProductReader reader(engine_, whole && whole->is_storable());
     print(plan.preface);
-    record_.stages = execute(plan.stages, reader, runner.slots(),
-                             [this](const StageRecord& stage) { print(stage.outcome.printed); });
-    report_.note = runner.dispatcher().take_note();
+    record_.stages = execute(plan.stages, reader, runner.slots(), [&](const StageRecord& stage) {
+      if (!scratch.is_intact()) throw NeedsNvcc("the temporary folder was removed");
+      print(stage.outcome.printed);
+    });
+    note_failed_server(runner.dispatcher().take_note());
     Seconds cost = planned_after;
     for (StageRecord& stage : record_.stages) {
       report_.exit_code = stage.outcome.exit_code;
@@ -124,7 +156,9 @@ class Compilation {
     if (report_.exit_code != 0) {
       record_.outcome = CompileOutcome::Failed;
     } else {
-      record_.not_stored = store(whole, reader.take(), runner, cost);
+      const auto failure =
+          failure_of([&] { record_.not_stored = store(whole, reader.take(), runner, cost); });
+      if (failure) record_.not_stored = *failure;
     }
   }
 
@@ -145,7 +179,7 @@ class Compilation {
     save_file_digests();
     record_compile(record_, cache_->local().bytes_added());
     if (const RemoteCache* const remote = cache_->remote()) {
-      if (!report_.note) report_.note = remote->take_note();
+      note_failed_server(remote->take_note());
       remote->start_uploader();
     }
   }
@@ -157,14 +191,16 @@ class Compilation {
   Context context_;
   CacheMode mode_ = cache_mode();
   std::optional<CompileCache> cache_;
-  CompileReport report_;
+  CompileReport& report_;
   LogRecord& record_ = report_.record;
 };
 
 }  // namespace
 
 CompileReport compile(const os::Command& nvcc, CompileEngine& engine, const CompileOptions& options) {
-  return Compilation(nvcc, engine, options).run();
+  CompileReport report;
+  try_or_hand_over(engine, report.record, [&] { Compilation(nvcc, engine, options, report).run(); });
+  return report;
 }
 
 }  // namespace cukit

@@ -10,18 +10,40 @@
 namespace cukit {
 namespace {
 
+// pip ends the name of each temporary folder with random letters, and that of a package within one with an
+// underscore and a random number.
+std::string with_zeros_for_random_names(const Path& folder) {
+  const Strings temporary = {"pip-req-build-", "pip-install-",     "pip-wheel-", "pip-download-",
+                             "pip-build-env-", "build-via-sdist-", "build-env-"};
+  Path masked;
+  bool is_package = false;
+  for (const Path& part : folder) {
+    std::string name = part.string();
+    std::size_t kept = is_package && contains(name, "_") ? name.rfind('_') + 1 : name.size();
+    for (const std::string& beginning : temporary)
+      kept = name.starts_with(beginning) ? beginning.size() : kept;
+    is_package = starts_with_any(name, {"pip-install-", "pip-wheel-", "pip-download-"});
+    masked /= name.replace(kept, std::string::npos, name.size() - kept, '0');
+  }
+  return masked.string();
+}
+
 class RootList {
  public:
+  explicit RootList(bool is_relative) : is_relative_(is_relative) {}
+
   // The system's own folders are the same everywhere. Make, -ffile-prefix-map or the preprocessor would
   // escape the other letters, and the root would then not be recognised.
-  void add(const std::string& name, const Path& folder) {
+  void add(const std::string& name, const Path& folder, const std::optional<std::string>& stand_in = {}) {
     const Path spelled = (fs::absolute(folder) / "").lexically_normal().parent_path();
     if (spelled.string().find_first_of("\"#$=\\\n") != std::string::npos || covers_exactly(spelled) ||
         has(Paths{"/", "/usr", "/usr/local"}, spelled)) {
       return;
     }
-    roots_.push_back({name, spelled.string()});
-    if (const Path real = real_path(spelled); real != spelled) roots_.push_back({name, real.string()});
+    for (const Path& spelling : {spelled, real_path(spelled)}) {
+      if (!covers_exactly(spelling))
+        roots_.push_back({name, spelling.string(), stand_in ? stand_in : shown_for(name, spelling)});
+    }
   }
 
   bool covers_exactly(const Path& folder) const {
@@ -36,6 +58,13 @@ class RootList {
   PathMap take() { return PathMap(std::move(roots_)); }
 
  private:
+  std::optional<std::string> shown_for(const std::string& name, const Path& folder) const {
+    if (is_relative_) return name == kBaseRoot ? "" : name + "/";
+    const std::string masked = with_zeros_for_random_names(folder);
+    return masked == folder ? std::nullopt : std::optional(masked + "/");
+  }
+
+  bool is_relative_;
   std::vector<Root> roots_;
 };
 
@@ -50,7 +79,9 @@ std::optional<Path> python_prefix(const Path& include_folder) {
                                                                                   : std::nullopt;
 }
 
-std::string name_prefix(const Root& root) { return root.name == kBaseRoot ? "" : root.name + "/"; }
+bool has_relative_paths(const PathMap& paths) {
+  return std::ranges::any_of(paths.roots(), [](const Root& root) { return root.shown == ""; });
+}
 
 // GCC and Clang apply the last map that fits.
 void add_debug_maps(const Root& base, const Strings& working_folders, Strings& options) {
@@ -66,10 +97,11 @@ void add_debug_maps(const Root& base, const Strings& working_folders, Strings& o
 
 }  // namespace
 
-PathMap portable_roots(const std::optional<Path>& base_folder, const Invocation& invocation,
+PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& invocation,
                        const Path& nvcc) {
-  RootList roots;
-  if (base_folder) roots.add(std::string(kBaseRoot), *base_folder);
+  if (!base) return {};
+  RootList roots(base->is_named);
+  roots.add(std::string(kBaseRoot), base->folder);
   if (roots.empty()) return {};
   roots.add("cuda", nvcc.parent_path().parent_path());
   if (const Path host = invocation.host_compiler().value_or("");
@@ -82,6 +114,9 @@ PathMap portable_roots(const std::optional<Path>& base_folder, const Invocation&
   for (const Path folder : folders) {
     const std::optional<Path> prefix = folder.is_absolute() ? python_prefix(folder) : std::nullopt;
     if (prefix && !roots.covers_exactly(*prefix)) roots.add(formatted("python{}", ++pythons), *prefix);
+    // Nearly every extension holds names of PyTorch's headers, which uses them in messages alone.
+    if (!base->is_named && folder.string().ends_with("/site-packages/torch/include"))
+      roots.add("torch", folder, "/pytorch/include/");
   }
   const std::string here = fs::current_path().string();
   if (!roots.overlaps(here) && !is_within(TempDir::temporary_folder().string(), here))
@@ -92,10 +127,15 @@ PathMap portable_roots(const std::optional<Path>& base_folder, const Invocation&
 std::string portable_name(const PathMap& paths, const std::string& file) {
   const std::string normal = Path(file).lexically_normal().string();
   for (const Root& root : paths.roots()) {
-    if (normal.starts_with(root.folder + "/"))
-      return name_prefix(root) + normal.substr(root.folder.size() + 1);
+    if (!normal.starts_with(root.folder + "/")) continue;
+    return root.shown ? *root.shown + normal.substr(root.folder.size() + 1) : file;
   }
   return file;
+}
+
+std::string name_for_module_id(const PathMap& paths, const std::string& file) {
+  const std::string name = portable_name(paths, file);
+  return replace_all(paths.stable(name), "\1", "");
 }
 
 Strings prefix_map_options(const Context& context, bool has_debug_information) {
@@ -109,9 +149,14 @@ Strings prefix_map_options(const Context& context, bool has_debug_information) {
   std::ranges::sort(roots, {}, depth);
   Strings options;
   for (const Root& root : roots) {
+    if (!root.shown) continue;
+    if (root.has_stand_in()) {
+      options.push_back(formatted("-ffile-prefix-map={}={}", root.folder, Path(*root.shown).parent_path()));
+      continue;
+    }
     if (has_debug_information && root.name == "build")
       options.push_back(formatted("-fdebug-prefix-map={}=.", root.folder));
-    options.push_back(formatted("-ffile-prefix-map={}/={}", root.folder, name_prefix(root)));
+    options.push_back(formatted("-ffile-prefix-map={}/={}", root.folder, *root.shown));
     if (has_debug_information && root.name == kBaseRoot)
       add_debug_maps(root, context.working_folders(), options);
   }
@@ -128,15 +173,17 @@ Stage portable_ptx_stage(const Stage& writer, const Path& ptx) {
 }
 
 void make_ptx_portable(const Path& ptx, const PathMap& paths) {
-  write_output_file(ptx, with_file_names(read_file(ptx), [&](std::string_view line) {
-                      // The line is `.file 1 "name"`, or has a folder and a name. Given a time and a size,
-                      // ptxas looks for none.
-                      const Strings pieces = split(line, "\"");
-                      Path file;
-                      for (std::size_t index = 1; index < pieces.size(); index += 2) file /= pieces[index];
-                      if (file.empty()) return std::string(line);
-                      return formatted("{}\"{}\", 1, 1", pieces.front(), portable_name(paths, file.string()));
-                    }));
+  write_output_file(
+      ptx, with_file_names(read_file(ptx), [&](std::string_view line) {
+        // The line is `.file 1 "name"`, or has a folder and a name. Given a time and a size,
+        // ptxas looks for none.
+        const Strings pieces = split(line, "\"");
+        Path file;
+        for (std::size_t index = 1; index < pieces.size(); index += 2) file /= pieces[index];
+        if (file.empty() || (!has_relative_paths(paths) && portable_name(paths, file.string()) == file))
+          return std::string(line);
+        return formatted("{}\"{}\", 1, 1", pieces.front(), portable_name(paths, file.string()));
+      }));
 }
 
 }  // namespace cukit

@@ -8,6 +8,9 @@ namespace cukit {
 
 // No driver, a stub of one and no GPU are ordinary results.
 Devices detect_devices();
+// The PCI device number of each of NVIDIA's GPUs, such as "0x1db1", which needs no driver.
+Strings nvidia_cards();
+
 // The devices that this compiler's programs will meet, which are none of this machine's in a cross build.
 Devices devices_for(const HostCompiler& host);
 

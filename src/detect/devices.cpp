@@ -92,4 +92,14 @@ Devices devices_for(const HostCompiler& host) {
   return host.cross_processor.empty() ? detect_devices() : Devices();
 }
 
+Strings nvidia_cards() {
+  Strings cards;
+  for (const Path& device : entries_of("/sys/bus/pci/devices")) {
+    if (has(try_read_lines(device / "vendor"), "0x10de") &&
+        any_starts_with(try_read_lines(device / "class"), {"0x03"}))
+      append(cards, try_read_lines(device / "device"));
+  }
+  return cards;
+}
+
 }  // namespace cukit

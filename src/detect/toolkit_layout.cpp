@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/home.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "os/system.hpp"
 
@@ -96,8 +97,9 @@ Toolkit toolkit_around(const Path& nvcc, const Version& version) {
     add_folders_under(toolkit, target_folder(toolkit.root));
   }
   if (toolkit.layout == Layout::HpcSdk) {
-    const Path math = toolkit.root.parent_path().parent_path() / "math_libs" / toolkit.root.filename();
-    add_folders_under(toolkit, target_folder(math));
+    const Path sdk = toolkit.root.parent_path().parent_path();
+    add_folders_under(toolkit, target_folder(sdk / "math_libs" / toolkit.root.filename()));
+    add_folders_under(toolkit, sdk / "comm_libs" / toolkit.root.filename() / "nccl");
   }
   for (const ComponentSign& sign : kComponentSigns) {
     if (find_header(toolkit, sign.header)) toolkit.components.emplace_back(sign.name);
@@ -126,6 +128,13 @@ Paths dll_folders(const Toolkit& toolkit) {
   for (const char* name : {"x64", "x86_64"}) {
     if (is_folder(toolkit.root / "bin" / name)) folders.push_back(toolkit.root / "bin" / name);
   }
+  return folders;
+}
+
+Paths folders_apart(const Toolkit& toolkit, Paths folders) {
+  std::erase_if(folders, [&](const Path& folder) {
+    return toolkit.layout != Layout::HpcSdk || is_within(folder.string(), real_path(toolkit.root).string());
+  });
   return folders;
 }
 

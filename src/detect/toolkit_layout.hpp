@@ -27,4 +27,8 @@ bool belongs_to_toolkit(const Toolkit& toolkit, const Path& program);
 // Windows has no run paths, so a program finds the toolkit's DLLs only with these on PATH.
 Paths dll_folders(const Toolkit& toolkit);
 
+// Those of the toolkit's folders that lie outside its root, as the HPC SDK's libraries do. nvcc searches
+// none.
+Paths folders_apart(const Toolkit& toolkit, Paths folders);
+
 }  // namespace cukit

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "compat/machine_fit.hpp"
 #include "compat/releases.hpp"
+#include "detect/detect.hpp"
 #include "detect/jetson.hpp"
 #include "detect/names.hpp"
 #include "doctor/environment_checks.hpp"
@@ -15,13 +16,6 @@ namespace {
 constexpr int kCudaDriverMismatch = 803;
 constexpr int kCudaSystemNotReady = 802;
 constexpr int kCudaCompatUnsupported = 804;
-
-bool has_nvidia_card() {
-  return std::ranges::any_of(entries_of("/sys/bus/pci/devices"), [](const Path& device) {
-    return any_starts_with(try_read_lines(device / "vendor"), {"0x10de"}) &&
-           any_starts_with(try_read_lines(device / "class"), {"0x03"});
-  });
-}
 
 Check check_missing_driver(const DriverState& state) {
   if (state.in_wsl) {
@@ -153,7 +147,7 @@ std::vector<Gpu> DriverState::gpus() const {
 }
 
 DriverState observe_driver() {
-  return {.has_nvidia_hardware = has_nvidia_card(),
+  return {.has_nvidia_hardware = !nvidia_cards().empty(),
           .uses_nouveau = is_folder("/sys/module/nouveau"),
           .in_wsl = is_wsl(),
           .in_container = is_file("/.dockerenv") || is_file("/run/.containerenv"),

@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "install/archive/tree.hpp"
@@ -161,7 +162,7 @@ Installed install_packages(const InstallPlan& plan, const std::optional<std::str
 
 void fill_mirror(const InstallPlan& plan, const std::optional<std::string>& mirror, const Path& folder,
                  DownloadProgress& progress) {
-  const os::FileLock lock = os::FileLock::acquire(folder / ".lock");
+  const std::unique_ptr<Lease> lock = Lease::take_alone(folder / ".lock");
   PlanSources sources(plan, mirror);
   for_each_download(sources, plan.packages, [&](std::size_t /*index*/, DownloadJob job) {
     const Path file = folder / job.package.path;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "install/archive/tree.hpp"
 #include "install/driver_stub.hpp"
@@ -45,7 +46,7 @@ void complete_flat_layout(const Path& tree, std::string_view processor) {
 bool repair_flat_layout(const Path& tree) {
   if (os::is_windows() || !lacks_driver_stub(tree)) return true;
   try {
-    const os::FileLock lock = os::FileLock::acquire(tree / ".repair.lock");
+    const std::unique_ptr<Lease> lock = Lease::take_alone(tree / ".repair.lock");
     complete_flat_layout(tree, os::platform().processor);
     return true;
   } catch (const std::runtime_error&) {

@@ -12,12 +12,9 @@ namespace cukit {
 
 StoreTransaction::StoreTransaction(const std::string& id, const Notify& notify)
     : folder_(store_folder() / ".work" / id) {
-  const Path lock_file = Path(folder_) += ".lock";
-  lock_ = os::FileLock::try_acquire(lock_file);
-  if (!lock_) {
+  lock_ = Lease::take_alone(Path(folder_) += ".lock", [&] {
     notify(formatted("waiting for another cukit that is working on {}", id));
-    lock_ = os::FileLock::acquire(lock_file);
-  }
+  });
   restore_replaced();
   fs::remove_all(scratch());
   fs::create_directories(downloads());

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/console.hpp"
-#include "os/files.hpp"
+#include "base/lease.hpp"
 
 // Changing the store, so that an install is whole or absent at every moment.
 namespace cukit {
@@ -29,7 +29,7 @@ class StoreTransaction {
   void restore_replaced() const;
 
   Path folder_;
-  std::optional<os::FileLock> lock_;
+  std::unique_ptr<Lease> lock_;
   bool finished_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/text.hpp"
+#include "net/address.hpp"
 #include "net/connection.hpp"
 #include "os/interrupt.hpp"
 
@@ -35,14 +36,20 @@ int stop_if_late(void* deadline, curl_off_t /*due*/, curl_off_t received, curl_o
   return static_cast<int>(os::interrupted() || std::chrono::steady_clock::now() - start > allowed);
 }
 
-}  // namespace
+std::size_t note_bucket_region(char* bytes, std::size_t /*size*/, std::size_t count, void* region) {
+  constexpr std::string_view kName = "x-amz-bucket-region:";
+  if (const std::string line = lower_case({bytes, count}); line.starts_with(kName))
+    *static_cast<std::string*>(region) = trim(line.substr(kName.size()));
+  return count;
+}
 
-ObjectReply send_request(const ObjectRequest& request) {
+ObjectReply send_once(const ObjectRequest& request) {
   [[maybe_unused]] static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
   thread_local const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> kHandle(curl_easy_init(),
                                                                                  curl_easy_cleanup);
   CURL* const handle = kHandle.get();
   set_up_connection(handle, request.address);
+  curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 0L);
 
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
       curl_slist_append(nullptr, "Content-Type: application/octet-stream"), curl_slist_free_all);
@@ -52,11 +59,10 @@ ObjectReply send_request(const ObjectRequest& request) {
     curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the line above gives its size
     curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body->data());
-    curl_easy_setopt(handle, CURLOPT_POSTREDIR, long{CURL_REDIR_POST_ALL});
   }
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
   if (request.aws) {
-    curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, formatted("aws:amz:{}:s3", request.aws->region).c_str());
+    curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, formatted("aws:amz:{}:s3", request.aws_region).c_str());
     curl_easy_setopt(handle, CURLOPT_USERNAME, request.aws->key_id.c_str());
     curl_easy_setopt(handle, CURLOPT_PASSWORD, request.aws->secret.c_str());
   }
@@ -71,8 +77,14 @@ ObjectReply send_request(const ObjectRequest& request) {
   curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, message.data());
 
+  ObjectReply reply;
+  curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, note_bucket_region);
+  curl_easy_setopt(handle, CURLOPT_HEADERDATA, &reply.bucket_region);
   const CURLcode result = curl_easy_perform(handle);
-  ObjectReply reply{.body = std::move(sink.bytes)};
+  reply.body = std::move(sink.bytes);
+  char* redirect = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &redirect);
+  if (redirect != nullptr) reply.redirect = redirect;
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply.status);
   curl_easy_reset(handle);
   os::throw_if_interrupted();
@@ -81,6 +93,24 @@ ObjectReply send_request(const ObjectRequest& request) {
     throw ServerTooSlow(formatted("it did not answer within {} s", request.patience.count()));
   if (result != CURLE_OK) throw Error(failure_reason(result, message));
   return reply;
+}
+
+}  // namespace
+
+ObjectReply send_request(ObjectRequest request) {
+  constexpr int kMostRedirects = 10;
+  for (int redirects = 0;; ++redirects) {
+    ObjectReply reply = send_once(request);
+    const AddressParts from = AddressParts::of(request.address);
+    AddressParts to = AddressParts::of(reply.redirect);
+    if (redirects == kMostRedirects || (to.scheme != "https" && to.scheme != from.scheme)) return reply;
+    to.login = to.origin() == from.origin() ? from.login : "";
+    if (to.origin() != from.origin()) {
+      request.headers.clear();
+      request.aws.reset();
+    }
+    request.address = to.string();
+  }
 }
 
 }  // namespace cukit

@@ -23,6 +23,13 @@ struct Command {
   Path folder;  // to run in; empty for the current one
 };
 
+// What a captured program finds on its standard input.
+enum class Input {
+  Nothing,
+  Inherited,
+  Detected,  // one blank line, by which `Completed::read_input` tells whether it wanted any
+};
+
 struct CaptureOptions {
   std::optional<std::chrono::milliseconds> timeout;
   std::stop_token stop;
@@ -30,9 +37,11 @@ struct CaptureOptions {
   bool stderr_as_terminal = false;
   // Where the system lets no program be monitored, it hears one Access::Unknown and the program still runs.
   FileMonitor* monitor = nullptr;
+  Input input = Input::Nothing;
 };
 
-enum class Ending { Exited, Signalled, Stopped, TimedOut };
+// Lost means that this process failed to follow the program, so its result says nothing.
+enum class Ending { Exited, Signalled, Stopped, TimedOut, Lost };
 
 struct Completed {
   Ending ending = Ending::Exited;
@@ -41,15 +50,20 @@ struct Completed {
   std::string err;
   std::uint64_t peak_memory = 0;  // of its largest process, in bytes
   bool lost_write = false;        // a monitored program failed to write some bytes, as on a full disk
+  bool read_input = false;
 
   bool succeeded() const { return ending == Ending::Exited && exit_code == 0; }
 };
 
 // These throw an Error when the program cannot be started.
 
-// Runs with no input and collects both streams. A timeout, a stop or an interrupt ends the child and
+// Collects both streams. A timeout, a stop or an interrupt ends the child and
 // all its descendants; an interrupt then throws Interrupted. Safe to call from many threads.
 Completed capture(const Command& command, const CaptureOptions& options = {});
+
+// Whether programs can be monitored here. The first call tries it in a process of its own, which a sandbox
+// may kill, and must come before any other thread runs.
+bool can_monitor_programs();
 
 // Runs on this process's own streams, and returns the exit code.
 int run_attached(const Command& command, const std::stop_token& stop = {});

@@ -26,16 +26,21 @@ struct PausedJob {
 // A folder below `parent` for this user on this machine, which nobody else can enter. Gives nothing where
 // there can be no residents.
 std::optional<Path> residents_folder(const Path& parent);
-// Differs between processes to which the same path may mean different files, as in two containers.
-std::string view_of_files();
+// Differs between processes that must not share a resident: in two containers, where a path may mean
+// different files, or in two jobs, which have their own processors and memory.
+std::string process_surroundings();
+// Whether a program such as strace follows this process, and would wait for all that it leaves behind.
+bool is_traced();
 
-// Both give nothing if the tool or its keeper is lost. The streams are in the folder, not in the result.
-// After a start, `peak_memory` is what the paused tool holds.
+// Both give nothing if the tool or its keeper is lost or suspended. The streams are in the folder, not in the
+// result. After a start, `peak_memory` is what the paused tool holds.
 std::optional<Completed> start_resident(const Command& keeper, const CaptureOptions& options);
 std::optional<Completed> resume_resident(const Path& folder, const CaptureOptions& options);
 
 // These are for the keeper. The first leaves the starter's session and descriptors, before any thread runs.
 void become_keeper();
+// Whether the process that adopted this keeper has only keepers left, and waits for them.
+bool is_awaited();
 // Returns when the tool is gone, or has been ended after a stop request.
 void keep_paused(const Path& folder, const PausedJob& job, const std::stop_token& stop);
 // In place of that, lets the starter go on while this process works at the lowest priority.

@@ -28,6 +28,15 @@ std::optional<std::string> glibc_version();
 // Tells apart the machines that share a home folder.
 std::string host_name();
 
+// Names this process in a way that holds on a disk which machines and containers share.
+std::string process_identity();
+// True only if that process is known to be gone. Nothing is known of one on another machine.
+bool has_ended(std::string_view identity);
+// The name of the program that started this one; empty if that is hidden.
+std::string parent_program();
+// Whether this user may start so few processes and threads that a compiler needs them all.
+bool is_short_of_processes();
+
 // The program's arguments in UTF-8, its own name first.
 Strings program_arguments(int argc, char** argv);
 Path current_executable();

@@ -10,10 +10,12 @@
 
 namespace cukit {
 
-Strings ccache_arguments(const Toolchain& toolchain, const Strings& arguments) {
-  // ccache sets this for its children. A shim's nvcc is a different file for each profile already.
-  if (!os::variable("CCACHE_DISABLE") || !has(arguments, "-E")) return {};
-  if (Path(toolchain.profile_name).filename() == kShimProfile) return {};
+// ccache sets this variable for its children from 4.7 on.
+bool is_under_ccache() { return os::variable("CCACHE_DISABLE") || os::parent_program() == "ccache"; }
+
+Strings ccache_arguments(const Toolchain& toolchain, const Path& base) {
+  // A shim's nvcc is a different file for each profile already.
+  if (Path(toolchain.profile_name).filename() == kShimProfile && base.empty()) return {};
   const std::string key = KeyBuilder()
                               .add_stamp(toolchain.toolkit.nvcc)
                               .add_stamp(toolchain.host.path)
@@ -23,9 +25,10 @@ Strings ccache_arguments(const Toolchain& toolchain, const Strings& arguments) {
                               .add_number(toolchain.split ? static_cast<int>(*toolchain.split) : -1)
                               .add(setting("CUKIT_SPLIT").value_or(""))
                               .add_stamp(toolchain.clang.value_or(""))
+                              .add(base.string())
                               .key();
   // The header's name enters the preprocessed text, and its one word keeps ccache from skipping that step.
-  const Path header = cache_folder() / "ccache" / (key + ".h");
+  const Path header = shims_folder() / formatted("ccache-{}.h", key);
   if (!is_file(header)) write_file_atomically(header, "/* __TIME__ */\n");
   return {"-include", header.string()};
 }

@@ -116,4 +116,12 @@ std::string github_environment(const Exports& exports) {
   return join(lines, "\n");
 }
 
+std::string github_path(const Exports& exports) {
+  std::string lines;
+  for (const Path& folder : exports.prepended.at("PATH")) {
+    if (!contains(folder.string(), "\n")) lines.insert(0, formatted("{}\n", folder));
+  }
+  return lines;
+}
+
 }  // namespace cukit

@@ -35,4 +35,7 @@ std::string fish_script(const Exports& exports);
 // Lines for the file that $GITHUB_ENV names.
 std::string github_environment(const Exports& exports);
 
+// Lines for the file that $GITHUB_PATH names, whose last line comes first on PATH.
+std::string github_path(const Exports& exports);
+
 }  // namespace cukit

@@ -96,6 +96,6 @@ void use_profile(const std::string& name) {
   write_file_atomically(in_use_file(), name + "\n");
 }
 
-os::FileLock lock_profiles() { return os::FileLock::acquire(writable_profiles_folder() / ".lock"); }
+std::unique_ptr<Lease> lock_profiles() { return Lease::take(writable_profiles_folder() / ".lock"); }
 
 }  // namespace cukit

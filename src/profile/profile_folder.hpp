@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "os/files.hpp"
+#include "base/lease.hpp"
 #include "profile/profile.hpp"
 
 // The user's profiles: one file each in the settings folder, and the name of the one in use.
@@ -29,6 +29,6 @@ std::string name_in_use();
 void use_profile(const std::string& name);
 
 // Held while a profile is chosen and written, so that sixteen first compiles make one profile.
-os::FileLock lock_profiles();
+std::unique_ptr<Lease> lock_profiles();
 
 }  // namespace cukit

@@ -7,6 +7,7 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "detect/windows/compiler.hpp"
 #include "detect/windows/visual_studio.hpp"
 #include "os/system.hpp"
@@ -127,6 +128,15 @@ void add_unlisted_headers(os::EnvironmentChanges& environment, const Toolkit& to
     const std::string present = environment["INCLUDE"].value_or(os::variable("INCLUDE").value_or(""));
     environment["INCLUDE"] =
         has(split_search_path(present), folder) ? present : formatted("{};{}", present, folder);
+  }
+  for (const auto& [name, folders] :
+       {std::pair("CPATH", toolkit.include_folders), {"LIBRARY_PATH", toolkit.library_folders}}) {
+    for (const Path& folder : folders_apart(toolkit, folders)) {
+      const std::string present = environment[name].value_or(os::variable(name).value_or(""));
+      environment[name] = has(split_search_path(present), folder)
+                              ? present
+                              : formatted("{}{}{}", folder, present.empty() ? "" : ":", present);
+    }
   }
 }
 

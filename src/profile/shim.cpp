@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "os/files.hpp"
@@ -17,18 +18,29 @@ void link_if_absent(const Path& link, const Path& target) {
   if (!fs::exists(target) || fs::exists(fs::symlink_status(link))) return;
   std::error_code problem;
   fs::create_symlink(target, link, problem);
-  if (problem) {
+  if (problem && problem != std::errc::file_exists) {
     throw Error(formatted("cannot make the link {}: {}", link, problem.message()),
                 "set CUKIT_HOME to a folder that you may write to, on a disk that allows links");
   }
 }
 
+// Build tools expect one folder of headers and one of libraries, so several are joined entry by entry.
+void link_folders(const Path& link, const Paths& folders, const Toolkit& toolkit) {
+  if (folders.empty()) return;
+  Paths joined = folders_apart(toolkit, folders);
+  if (joined.empty() || fs::is_symlink(link)) return link_if_absent(link, folders.front());
+  joined.insert(joined.begin(), folders.front());
+  fs::create_directories(link);
+  for (const Path& folder : joined) {
+    for (const Path& entry : entries_of(folder)) link_if_absent(link / entry.filename(), entry);
+  }
+}
+
 void fill_shim(const Toolkit& toolkit, const Path& shim) {
   link_if_absent(shim / kShimNvcc, toolkit.nvcc);
-  if (!toolkit.include_folders.empty()) link_if_absent(shim / "include", toolkit.include_folders.front());
-  if (!toolkit.library_folders.empty()) {
-    for (const char* name : {"lib", "lib64"}) link_if_absent(shim / name, toolkit.library_folders.front());
-  }
+  link_folders(shim / "include", toolkit.include_folders, toolkit);
+  link_folders(shim / "lib64", toolkit.library_folders, toolkit);
+  link_if_absent(shim / "lib", shim / "lib64");
   for (const char* name : {"extras", "nvvm", "targets", "version.json", "version.txt"}) {
     link_if_absent(shim / name, toolkit.root / name);
   }
@@ -62,7 +74,7 @@ DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
   const Path nvcc = shim / "bin" / "nvcc";
   const Path copy = shim / kShimProfile;
 
-  const os::FileLock lock = os::FileLock::acquire(shims / ".lock");
+  const std::unique_ptr<Lease> lock = Lease::take(shims / ".lock");
   if (!is_file(copy)) write_file_atomically(copy, text);
   if (os::is_windows()) return fill_windows_shim(toolchain.toolkit, shim);
   if (!os::is_executable(nvcc)) {

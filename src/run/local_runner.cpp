@@ -26,10 +26,10 @@ std::optional<std::string> sign_of_no_memory(const os::Completed& run) {
   return line ? std::optional(formatted("it said `{}`", *line)) : std::nullopt;
 }
 
-Error no_memory_error(const Stage& stage, std::string_view sign, std::uint64_t peak,
-                      const os::Memory& memory) {
+FinalError no_memory_error(const Stage& stage, std::string_view sign, std::uint64_t peak,
+                           const os::Memory& memory) {
   const bool is_in_group = !memory.group.empty();
-  return Error(
+  return FinalError(
       formatted("{} ran out of memory{}, even when it ran again alone: {} after it had taken {}; {} was "
                 "available of {}",
                 stage.name.empty() ? stage.command.program.filename().string() : stage.name,

@@ -49,13 +49,10 @@ std::optional<Claim> claim_in(const Path& file) {
 // Two stages must not both count on the same memory. The wait has an end, as the holder may be suspended.
 std::optional<os::FileLock> lock_claims(const Path& folder) {
   try {
-    for (int attempt = 0; attempt < 1000; ++attempt) {
-      if (auto lock = os::FileLock::try_acquire(folder / "lock")) return lock;
-      os::sleep_for(milliseconds(2));
-    }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a disk without locks still serves a compile
+    return os::FileLock::acquire(folder / "lock", kPauseInLine);
+  } catch (const Error&) {
+    return std::nullopt;
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -78,8 +75,7 @@ void MemoryClaim::publish() {
   std::error_code problem;
   if (file != file_) fs::remove(std::exchange(file_, file), problem);
   if (!is_file(file_)) std::ofstream(file_).close();
-  // A network disk would use its server's clock.
-  fs::last_write_time(file_, fs::file_time_type::clock::now(), problem);
+  os::touch(file_);
 }
 
 std::vector<Claim> MemoryClaim::other_claims() const {

@@ -1,35 +1,35 @@
 #include "run/scratch.hpp"
 
-#include "base/error.hpp"
+#include "os/system.hpp"
 
 namespace cukit {
 namespace {
 
-// Its lock ends with its owner, however that ends.
-constexpr const char* kInUseFile = "in-use";
+// It names the process that uses the folder. A lock would not do: those of a shared disk may hold on one
+// machine only.
+constexpr const char* kOwnerFile = "owner";
 
 void remove_abandoned(const Path& parent) {
+  // Another machine's folder is left alone until no compile can still be running there.
+  constexpr std::chrono::days kLongestCompile(3);
   std::error_code problem;
   for (fs::directory_iterator entry(parent, problem), end; !problem && entry != end;
        entry.increment(problem)) {
     const Path& folder = entry->path();
-    if (!folder.filename().string().starts_with("cukit-") || !is_file(folder / kInUseFile)) continue;
+    if (!folder.filename().string().starts_with("cukit-") || !is_file(folder / kOwnerFile)) continue;
     std::error_code ignored;
-    if (os::FileLock::try_acquire(folder / kInUseFile)) fs::remove_all(folder, ignored);
+    if (os::has_ended(try_read_file(folder / kOwnerFile).value_or("")) || age_of(folder) > kLongestCompile)
+      fs::remove_all(folder, ignored);
   }
 }
 
 }  // namespace
 
 Scratch::Scratch() {
-  try {
-    // The file gets its name only once it is locked, or another compile could take the folder for abandoned.
-    in_use_ = os::FileLock::try_acquire(path() / "new");
-    std::error_code ignored;
-    fs::rename(path() / "new", path() / kInUseFile, ignored);
-    remove_abandoned(path().parent_path());
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a disk without locks still serves a compile
-  }
+  write_file_atomically(path() / kOwnerFile, os::process_identity());
+  remove_abandoned(path().parent_path());
 }
+
+bool Scratch::is_intact() const { return is_file(path() / kOwnerFile); }
 
 }  // namespace cukit

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "os/files.hpp"
 #include "os/process.hpp"
 
 namespace cukit {
@@ -13,11 +12,12 @@ class Scratch {
   Scratch();
 
   const Path& path() const { return folder_.path(); }
+  // False once something has cleaned the temporary folder under this compile.
+  bool is_intact() const;
 
  private:
   TempDir folder_;
   os::OrphanGuard guard_{folder_.path()};
-  std::optional<os::FileLock> in_use_;
 };
 
 }  // namespace cukit

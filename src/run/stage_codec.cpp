@@ -77,6 +77,35 @@ CacheEntry StageCodec::entry_for(Strings contents, const Printed& printed) const
   return {std::move(contents), {stable}, scratch_.filename().string()};
 }
 
+// Where a root keeps its real path, code can compute from that, as sizeof(__FILE__) does, and leave no trace.
+std::vector<Condition> StageCodec::conditions_of_real_paths(const CacheEntry& entry) const {
+  const PathMap& paths = context_.paths();
+  if (std::ranges::all_of(paths.roots(), [](const Root& root) { return root.shown.has_value(); })) return {};
+  std::vector<Condition> conditions;
+  if (stage_.phase == Phase::Parsing)
+    conditions = context_.roots_named_in(stable_text(read_file(stage_.inputs.front())));
+  const bool hides_its_text = stage_.tool == ToolKind::Preprocessor &&
+                              stage_.filter == InputFilter::Everything && stage_.phase == Phase::Other &&
+                              !stage_.outputs.empty();
+  const bool writes_ptx = stage_.filter == InputFilter::PreprocessedCode && !entry.file_contents.empty();
+  for (const Root& root : paths.roots()) {
+    if (!root.shown && (hides_its_text || (writes_ptx && long_text_contains(entry.file_contents.front(),
+                                                                            paths.stable(root.folder)))))
+      conditions.push_back(context_.condition(Condition::Kind::Roots, root.name));
+  }
+  return conditions;
+}
+
+bool StageCodec::shows_stand_in_and_real_path() const {
+  const std::vector<Root>& roots = context_.paths().roots();
+  if (stage_.phase != Phase::Parsing || std::ranges::none_of(roots, &Root::has_stand_in)) return false;
+  const std::string code = stable_text(read_file(stage_.inputs.front()));
+  return std::ranges::any_of(roots, [&](const Root& root) {
+    return root.has_stand_in() && long_text_contains(code, root.folder) &&
+           long_text_contains(code, Path(*root.shown).parent_path().string());
+  });
+}
+
 std::vector<Condition> StageCodec::conditions_of(const CacheEntry& entry) const {
   const PathMap& paths = context_.paths();
   bool records_folder = stage_.records_folder;
@@ -99,6 +128,7 @@ std::vector<Condition> StageCodec::conditions_of(const CacheEntry& entry) const 
       asks_for_file_name(read_file(stage_.inputs.front()), may_compute)) {
     conditions.push_back(context_.condition(Condition::Kind::Roots));
   }
+  append(conditions, conditions_of_real_paths(entry));
   if (records_folder) conditions.push_back(context_.condition(Condition::Kind::WorkingFolder));
   return conditions;
 }

@@ -20,10 +20,14 @@ class StageCodec {
   CacheEntry entry_for(Strings contents, const Printed& printed) const;
   // What the entry's files and messages reveal that they depend on.
   std::vector<Condition> conditions_of(const CacheEntry& entry) const;
+  // Whether its input names one folder in both ways, which code might compare.
+  bool shows_stand_in_and_real_path() const;
+
   bool restore(const CacheEntry& entry) const;
   Printed printed_by(const CacheEntry& entry) const;
 
  private:
+  std::vector<Condition> conditions_of_real_paths(const CacheEntry& entry) const;
   std::string stable_text(std::string text) const;
   Strings stable_arguments() const;
   std::string own_part(const std::string& variable) const;

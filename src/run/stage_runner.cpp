@@ -40,9 +40,16 @@ void require_whole_outputs(const Stage& stage, bool lost_write) {
     const std::optional<std::string> content = is_file(output) ? try_read_file(output) : std::nullopt;
     if (!content || is_whole_output(output, *content)) continue;
     if (!lost_write) throw NeedsNvcc(tool + " left an output unfinished");
-    throw Error(formatted("{} could not write all of {}", tool, output), "free some space on that disk");
+    throw FinalError(formatted("{} could not write all of {}", tool, output), "free some space on that disk");
   }
   if (lost_write) throw NeedsNvcc(tool + " could not write all of its output");
+}
+
+// A tool that the system refused a process or a file may well run beside fewer of them, under nvcc alone.
+bool lacked_resources(const os::Completed& run) {
+  return std::ranges::any_of(std::array{EAGAIN, EMFILE, ENFILE, EINTR, ENOSYS}, [&](int reason) {
+    return contains(run.err, std::generic_category().message(reason));
+  });
 }
 
 // An output that the tool did not write comes back empty. A file that it did write is never empty.
@@ -73,6 +80,8 @@ StageRunner::StageRunner(CacheMode mode, CompileCache* cache, const Context& con
       context_(context),
       scratch_(std::move(scratch)),
       warm_(mode == CacheMode::Verify ? WarmMode::Off : warm_mode()) {
+  // The trial of this must come before any stage's thread.
+  if (cache_ != nullptr) os::can_monitor_programs();
   if (cache_ == nullptr) dependencies_ = Uncacheable{"the cache is off"};
 }
 
@@ -125,6 +134,9 @@ StageResult StageRunner::start_tool(const Stage& stage, DependencyRecorder* moni
   if (result.ending == os::Ending::Signalled) {
     throw NeedsNvcc(formatted("{} died of signal {}", command.program.filename(), result.exit_code - 128));
   }
+  if (result.read_input) throw NeedsNvcc("a tool reads the standard input");
+  if (result.ending == os::Ending::Lost || (result.exit_code != 0 && lacked_resources(result)))
+    throw NeedsNvcc("the system refused a tool what it needed");
   if (result.succeeded() && stage.caching != Caching::Unwatched)
     require_whole_outputs(stage, result.lost_write);
   return {.exit_code = result.succeeded() ? 0 : std::max(result.exit_code, 1),
@@ -145,6 +157,7 @@ bool StageRunner::note_module_id(const Stage& stage) {
 
 StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
   const StageCodec codec(stage, context_, scratch_);
+  if (codec.shows_stand_in_and_real_path()) throw NeedsNvcc("the code holds its temporary folder's path");
   Launch launch = prepare(stage, codec);
   if (!launch.recorder) return start_tool(stage, nullptr, stop);
 

@@ -5,6 +5,7 @@
 #include "base/home.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "compile/arguments/profile_arguments.hpp"
 #include "detect/names.hpp"
 #include "os/system.hpp"
 #include "profile/profile_folder.hpp"
@@ -53,7 +54,7 @@ ResolvedProfile load_or_repair(const ProfileTarget& target, const Notify& notify
         throw Error(error.what(), formatted("try without {}; or {}", name, error.hint()),
                     ExitCode::NoToolchain);
     }
-    const os::FileLock lock = lock_profiles();
+    const std::unique_ptr<Lease> lock = lock_profiles();
     // Another compile may have repaired it while this one waited.
     const Profile latest = read_profile(target.place.file);
     if (profile_text(latest) != profile_text(profile)) return resolve_target(target, latest, notify);
@@ -80,7 +81,7 @@ bool profile_exists(const ProfileTarget& target) {
 
 ResolvedProfile open_profile(const ProfileTarget& target, const Notify& notify) {
   if (!profile_exists(target)) {
-    const os::FileLock lock = lock_profiles();
+    const std::unique_ptr<Lease> lock = lock_profiles();
     if (!profile_exists(target)) return choose_afresh(target, notify);
   }
   return load_or_repair(target, notify);
@@ -157,19 +158,31 @@ std::optional<Toolchain> existing_toolchain(const Notify& notify) {
   return load_or_repair(target, notify).toolchain;
 }
 
-std::optional<Toolchain> toolchain_with(const Path& nvcc, const Notify& notify) {
+std::optional<Toolchain> toolchain_with(const Path& nvcc, bool names_host, const Notify& notify) {
+  std::optional<Toolchain> toolchain;
   try {
-    std::optional<Toolchain> toolchain = existing_toolchain(notify);
-    if (toolchain && real_path(toolchain->toolkit.nvcc) != real_path(nvcc)) toolchain.reset();
-    return toolchain;
+    const ProfileTarget target = active_target();
+    if (!profile_exists(target)) return std::nullopt;
+    ResolvedProfile resolved = load_or_repair(target, notify);
+    if (real_path(resolved.toolchain.toolkit.nvcc) != real_path(nvcc)) return std::nullopt;
+    toolchain = resolved.toolchain;
+    const std::optional<Path> on_path = find_on_path(os::is_windows() ? "cl" : "gcc");
+    if (names_host || os::variable("CUKIT_PROFILE") || !on_path || !toolchain->host.cross_processor.empty() ||
+        names_compiler(*on_path, toolchain->host.path)) {
+      return toolchain;
+    }
+    resolved.profile.host = *on_path;
+    resolved.profile.host_script.reset();
+    resolved.profile.allow_unsupported = false;
+    return resolve_profile(target.place, resolved.profile, [](std::string_view) {}).toolchain;
   } catch (const Error&) {
-    return std::nullopt;
+    return toolchain;
   }
 }
 
 void reconfigure(const Notify& notify) {
   const ProfileTarget target = general_target();
-  const os::FileLock lock = lock_profiles();
+  const std::unique_ptr<Lease> lock = lock_profiles();
   choose_afresh(target, notify);
 }
 

@@ -30,8 +30,9 @@ Path one_off_profile(ToolRequest request, const Notify& notify);
 std::optional<Toolchain> existing_toolchain(const Notify& notify);
 
 // The existing toolchain if it has this nvcc. A broken profile gives nothing, so that it cannot stop a build
-// that names its own nvcc.
-std::optional<Toolchain> toolchain_with(const Path& nvcc, const Notify& notify);
+// that names its own nvcc. Unless the command or CUKIT_PROFILE names a host compiler, it has the one that
+// nvcc would take from PATH, if that works.
+std::optional<Toolchain> toolchain_with(const Path& nvcc, bool names_host, const Notify& notify);
 
 // Chooses the active profile's toolkit and host compiler afresh.
 void reconfigure(const Notify& notify);

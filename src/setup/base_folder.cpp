@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cache/compile_cache.hpp"
 #include "os/system.hpp"
 #include "setup/project.hpp"
 
@@ -46,17 +47,21 @@ Path checked_base(const std::string& written) {
 
 }  // namespace
 
-std::optional<Path> base_folder_for(const Paths& sources) {
+std::optional<BaseFolder> base_folder_for(const Paths& sources, Engine engine) {
   if (sources.empty()) return std::nullopt;
   const Path folder = fs::absolute(sources.front()).lexically_normal().parent_path();
   if (os::variable("CUKIT_BASE_DIR").value_or("auto") == "auto") {
     if (const std::optional<Project> project = project_around(folder); project && project->portable)
-      return *project->portable ? std::optional(project->file.parent_path()) : std::nullopt;
+      return *project->portable ? std::optional(BaseFolder{project->file.parent_path()}) : std::nullopt;
   }
   const std::string chosen = setting("CUKIT_BASE_DIR").value_or("off");
   if (chosen == "off") return std::nullopt;
-  if (std::optional<Path> unpacked = unpacked_project_around(folder)) return unpacked;
-  return chosen == "auto" ? std::nullopt : std::optional(checked_base(chosen));
+  // Stand-ins serve only the cache, and only nvcc's stages show whether they are safe.
+  if (const std::optional<Path> unpacked = unpacked_project_around(folder))
+    return engine == Engine::Nvcc && cache_mode() != CacheMode::Off
+               ? std::optional(BaseFolder{*unpacked, false})
+               : std::nullopt;
+  return chosen == "auto" ? std::nullopt : std::optional(BaseFolder{checked_base(chosen)});
 }
 
 }  // namespace cukit

@@ -2,13 +2,15 @@
 
 #include <optional>
 
+#include "compile/portable.hpp"
 #include "os/types.hpp"
+#include "profile/toolchain.hpp"
 
 namespace cukit {
 
-// The folder below which a compile's paths count as relative. It is CUKIT_BASE_DIR, or else the folder of a
+// The folder whose place must not matter to a compile. It is CUKIT_BASE_DIR, or else the folder of a
 // cukit.toml that asks for it. With any CUKIT_BASE_DIR but "off", a project that pip or uv has unpacked is
 // its own base.
-std::optional<Path> base_folder_for(const Paths& sources);
+std::optional<BaseFolder> base_folder_for(const Paths& sources, Engine engine);
 
 }  // namespace cukit

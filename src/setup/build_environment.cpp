@@ -42,8 +42,8 @@ void add_defaults(Exports& exports, const std::map<std::string, std::string>& de
 bool may_use_vcpkg() { return is_file("vcpkg.json") || is_folder("vcpkg"); }
 
 // Build folders come to name the file, so it lies with the shims and never changes.
-std::string written_cmake_file(const std::string& text) {
-  const Path file = shims_folder() / formatted("toolchain-{}.cmake", hash_of(text).substr(0, 10));
+std::string written_toolchain_file(const std::string& text, std::string_view extension = "cmake") {
+  const Path file = shims_folder() / formatted("toolchain-{}.{}", hash_of(text).substr(0, 10), extension);
   return is_file(file) || try_write_file_atomically(file, text) ? file.string() : "";
 }
 
@@ -52,13 +52,13 @@ std::string written_cmake_file(const std::string& text) {
 Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in) {
   Exports exports = exports_of(toolchain, drop_in);
   const CmakeSettings settings = cmake_settings(toolchain);
-  add_defaults(
-      exports,
-      {{"CUDAARCHS", cmake_architectures(settings.architectures)},
-       {"TORCH_CUDA_ARCH_LIST", pytorch_architectures(settings.architectures)},
-       {"CMAKE_GENERATOR", cmake_generator(toolchain)},
-       {"CMAKE_TOOLCHAIN_FILE",
-        may_use_vcpkg() ? "" : written_cmake_file(cmake_environment_file(toolchain, drop_in, settings))}});
+  add_defaults(exports,
+               {{"CUDAARCHS", cmake_architectures(settings.architectures)},
+                {"TORCH_CUDA_ARCH_LIST", pytorch_architectures(settings.architectures)},
+                {"CMAKE_GENERATOR", cmake_generator(toolchain)},
+                {"CMAKE_TOOLCHAIN_FILE", may_use_vcpkg() ? ""
+                                                         : written_toolchain_file(cmake_environment_file(
+                                                               toolchain, drop_in, settings))}});
   return exports;
 }
 
@@ -73,6 +73,18 @@ CmakeSettings cmake_settings(const Toolchain& toolchain) {
     }
   }
   return settings;
+}
+
+Strings with_machine_file(Strings command, const DropIn& drop_in) {
+  const std::string nvcc = drop_in.nvcc.generic_string();
+  if (command.size() < 2 || Path(command[0]).stem() != "meson" || command[1] != "setup" ||
+      any_starts_with(command, {"--native-file", "--cross-file"}) ||
+      nvcc.find_first_of("'\r\n") != std::string::npos) {
+    return command;
+  }
+  const std::string file = written_toolchain_file(formatted("[binaries]\ncuda = '{}'\n", nvcc), "ini");
+  if (!file.empty()) command.insert(command.begin() + 2, "--native-file=" + file);
+  return command;
 }
 
 }  // namespace cukit

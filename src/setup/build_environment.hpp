@@ -12,4 +12,8 @@ Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in);
 
 CmakeSettings cmake_settings(const Toolchain& toolchain);
 
+// Meson would record only the name nvcc, and a later build take whichever is on PATH. So `meson setup` gets a
+// file with the full path, unless it has a machine file of the user's.
+Strings with_machine_file(Strings command, const DropIn& drop_in);
+
 }  // namespace cukit

@@ -1,7 +1,9 @@
 #include "setup/machine_checks.hpp"
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cache/cache_folder.hpp"
 #include "cache/remote_cache.hpp"
 #include "compat/choice.hpp"
 #include "detect/detect.hpp"
@@ -54,6 +56,19 @@ std::optional<Version> cuda_of_active_pytorch() {
   }
 }
 
+Check check_local_cache() {
+  constexpr const char* kSubject = "cache";
+  if (!os::is_windows() && !os::can_monitor_programs()) {
+    return {kSubject, Health::Warning, "cache-cannot-watch",
+            "nothing can be cached, because this system does not show cukit which files a compiler reads",
+            "results are still right; to cache them, mount /proc, and allow seccomp and process_vm_readv, "
+            "and before Linux 5.5 ptrace"};
+  }
+  if (const std::optional<std::string> note = prepare_cache_folder())
+    return {kSubject, Health::Warning, "cache-not-writable", *note, "set CUKIT_CACHE_DIR"};
+  return good(kSubject, formatted("results are kept in {}", compile_cache_folder()));
+}
+
 Checks check_remote_cache() {
   constexpr const char* kSubject = "remote cache";
   std::unique_ptr<RemoteCache> remote;
@@ -91,6 +106,7 @@ Checks check_machine(const DriverState& driver, const Notify& notify) {
   if (!toolchain->host.cross_processor.empty()) return checks;
   if (const auto cuda = cuda_of_active_pytorch()) checks.push_back(check_pytorch(*cuda, toolchain->toolkit));
   append(checks, check_cluster(toolchain->toolkit));
+  if (!switch_is_off("CUKIT_CACHE")) checks.push_back(check_local_cache());
   append(checks, check_remote_cache());
   if (os::is_windows()) checks.push_back(check_fast_path(*toolchain));
   // After a problem the launch would only fail again, in vaguer words.

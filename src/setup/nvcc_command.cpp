@@ -2,11 +2,13 @@
 
 #include "base/text.hpp"
 #include "compat/releases.hpp"
+#include "compile/arguments/outputs.hpp"
 #include "compile/arguments/profile_arguments.hpp"
 #include "detect/detect.hpp"
 #include "install/components.hpp"
 #include "profile/ccache.hpp"
 #include "profile/script_environment.hpp"
+#include "setup/base_folder.hpp"
 
 namespace cukit {
 namespace {
@@ -32,7 +34,12 @@ os::Command nvcc_command(const Toolchain& toolchain, const Strings& arguments) {
     nvcc.environment.clear();
     add_unlisted_headers(nvcc.environment, toolchain.toolkit);
   }
-  append(nvcc.arguments, ccache_arguments(toolchain, arguments));
+  // ccache learns what a compile depends on from a run with -E, or in its depend mode from the dependency
+  // file.
+  if (is_under_ccache() && (users.has("--preprocess") || wants_dependencies(users))) {
+    const std::optional<BaseFolder> base = base_folder_for(users.cuda_sources(), toolchain.engine);
+    append(nvcc.arguments, ccache_arguments(toolchain, base && base->is_named ? base->folder : Path()));
+  }
   append(nvcc.arguments, arguments);
   return nvcc;
 }

@@ -1,5 +1,6 @@
 #include "setup/other_toolkits.hpp"
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
@@ -113,7 +114,7 @@ os::EnvironmentChanges header_guard_variables(const Toolkit& toolkit) {
   return changes;
 }
 
-std::optional<std::string> toolkit_mix_in(const Invocation& invocation, const Toolkit& toolkit) {
+void refuse_toolkit_mix(const Invocation& invocation, const Toolkit& toolkit) {
   Strings folders = invocation.items("--include-path");
   append(folders, invocation.items("--system-include"));
   for (const std::string& folder : folders) {
@@ -122,14 +123,12 @@ std::optional<std::string> toolkit_mix_in(const Invocation& invocation, const To
     const std::optional<Version> other =
         holds_other_toolkit(folder, toolkit) ? release_of_headers(folder) : std::nullopt;
     if (!other || *other == toolkit.version.first(2)) continue;
-    return formatted(
-        "this command mixes two toolkits: nvcc is {}, and {} holds the headers of CUDA {}. Configure the "
-        "build "
-        "afresh inside `cukit exec`; if it needs a library from there, add that with `cukit setup --with "
-        "NAME`",
-        title_of(toolkit), folder, *other);
+    throw Error(formatted("this command mixes two toolkits: nvcc is {}, and {} holds the headers of CUDA {}",
+                          title_of(toolkit), folder, *other),
+                "configure the build afresh inside `cukit exec`; if it needs a library from there, add that "
+                "with `cukit setup --with NAME`",
+                ExitCode::NoToolchain);
   }
-  return std::nullopt;
 }
 
 }  // namespace cukit

@@ -18,7 +18,7 @@ bool is_part_of_toolkit(const Component& component);
 // name, and reports the mix and its cure.
 os::EnvironmentChanges header_guard_variables(const Toolkit& toolkit);
 
-// Returns a warning when the command itself names the include folder of another CUDA release.
-std::optional<std::string> toolkit_mix_in(const Invocation& invocation, const Toolkit& toolkit);
+// Throws an Error when the command itself names the include folder of another CUDA release.
+void refuse_toolkit_mix(const Invocation& invocation, const Toolkit& toolkit);
 
 }  // namespace cukit

@@ -23,6 +23,7 @@ class Job:
         self.temporary.mkdir()
         self.to_save: dict[str, str] = {}
         self.log = ""
+        self.path: list[str] = []
         self.variables = {
             "RUNNER_TEMP": str(self.temporary),
             "RUNNER_OS": "Linux",
@@ -46,12 +47,14 @@ class Job:
         for file in files.values():
             file.write_text("")
         own = {name: self.expanded(value) for name, value in step.get("env", {}).items()}
+        # In a container job, the runner puts these folders before the image's PATH, whatever a step exported.
+        path = {"PATH": ":".join([*self.path, self.cukit.environment["PATH"]])} if self.path else {}
         command = ["bash", "-e", "-o", "pipefail", "-c", step["run"]]
-        result = self.cukit.program_ok(command, {**self.variables, **own, **files})
+        result = self.cukit.program_ok(command, {**self.variables, **path, **own, **files})
         self.log += result.stderr
         lines = {name: file.read_text().splitlines() for name, file in files.items()}
         self.variables.update(line.partition("=")[::2] for line in lines["GITHUB_ENV"])
-        self.variables["PATH"] = ":".join([*lines["GITHUB_PATH"], self.variables["PATH"]])
+        self.path = [*reversed(lines["GITHUB_PATH"]), *self.path]
         self.context.update(
             f"steps.{step['id']}.outputs.{line}".partition("=")[::2] for line in lines["GITHUB_OUTPUT"]
         )

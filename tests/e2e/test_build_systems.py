@@ -96,7 +96,7 @@ def test_meson_builds_a_program(project: Cukit, way: str) -> None:
     project.write("meson.build", "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu', 'marked.cu')\n")
     if way == "exec":
         project.ok("exec", "--", "meson", "setup", "out")
-        project.ok("exec", "--", "ninja", "-C", "out")
+        project.program_ok(["ninja", "-C", "out"])
     else:
         native = project.write("cuda.ini", project.ok("env", "--format", "meson").stdout)
         project.program_ok(["meson", "setup", "--native-file", native, "out"])
@@ -120,3 +120,23 @@ def test_ccache_serves_no_old_object_after_a_change_of_profile(project: Cukit, c
     words = project.program_ok(["ccache", "--print-stats"], ccache).stdout.split()
     counts = dict(zip(words[::2], words[1::2]))
     assert int(counts["direct_cache_hit"]) + int(counts["preprocessed_cache_hit"]) == 1
+
+
+def test_ccaches_depend_mode_notices_another_profile(project: Cukit) -> None:
+    mark_profile(project, "second", name="other")
+    ccache: dict[str, Word] = {"CCACHE_DIR": project.temporary / "ccache", "CCACHE_DEPEND": "1"}
+    ccache["CCACHE_SLOPPINESS"] = "include_file_ctime,include_file_mtime"
+    for profile, mark in [("default", "first"), ("other", "second")]:
+        command: list[Word] = [
+            "ccache",
+            DROP_IN,
+            "-c",
+            "marked.cu",
+            "-o",
+            "marked.o",
+            "-MD",
+            "-MF",
+            "marked.d",
+        ]
+        project.program_ok(command, {**ccache, "CUKIT_PROFILE": profile})
+        assert has_mark(project.folder / "marked.o", mark)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from compiling import system_nvcc
+from compiling import configure, system_nvcc
 from harness import EXAMPLES, Cukit, Result, Word
 from toolchains import installed
 
@@ -340,3 +340,16 @@ def test_every_example_builds(user: Cukit, example: str) -> None:
     assert user.ok("build", EXAMPLES / example, "-o", "program", "--", "-arch=sm_90").stderr == ""
     has_kernels = "__global__" in (EXAMPLES / example).read_text()
     assert ("sm_90" in user.run("inspect", "program").stdout) == has_kernels
+
+
+def test_kernels_are_registered_before_a_global_object_launches_one(cukit: Cukit) -> None:
+    configure(cukit, engine="clang")
+    stand_ins = """#include <cstdio>
+extern "C" void __wrap___cudaRegisterFunction() { puts("registered"); }
+__global__ void k() {}
+struct Early { Early() { puts("constructed"); } } early;
+int main() {}
+"""
+    cukit.write("a.cu", stand_ins)
+    cukit.ok("nvcc", "a.cu", "-Xlinker", "--wrap=__cudaRegisterFunction")
+    assert cukit.program_ok(["./a.out"]).stdout.split() == ["registered", "constructed"]

@@ -75,6 +75,17 @@ def test_a_release_newer_than_cukit_in_the_shape_of_13_3_installs(cukit: Cukit, 
     assert all((toolkit / name).is_file() for name in parts)
 
 
+def test_a_previews_archives_come_from_a_pool_above_its_manifest(cukit: Cukit, server: Server) -> None:
+    add_redist_release(server.folder / "pool", "13.4.0", REDIST)
+    manifest = (server.folder / "pool/redistrib_13.4.0.json").read_text()
+    (server.folder / "a/b/c").mkdir(parents=True)
+    (server.folder / "a/b/c/redistrib_13.4.0.json").write_text(
+        manifest.replace('path": "', 'path": "../../../pool/')
+    )
+    toolkit = install(cukit, "cuda@13.4.0", "--source", "nvidia", "--mirror", f"{server.address}/a/b/c")
+    assert (toolkit / "lib64/libcudart.so").read_bytes() == b"rt"
+
+
 def test_cudnn_comes_from_its_own_folder_in_the_toolkits_variant(cukit: Cukit, server: Server) -> None:
     add_redist_release(server.folder / "cuda/redist", "11.8.0", REDIST)
     add_redist_release(

@@ -172,3 +172,12 @@ def test_without_pip_uv_names_the_default_index(cukit: Cukit, network: Network) 
     printed = refusal(cukit, *REQUEST)
     address = printed.split("CUKIT_OFFLINE is set, so ")[1].split("/cuda-toolkit/")[0]
     assert f"<{address}>" in cukit.program_ok(["uv", "pip", "install", "--help"]).stdout
+
+
+def test_a_quiet_pip_with_colours_still_names_its_indexes(cukit: Cukit, index: Path) -> None:
+    cukit.environment |= {"FORCE_COLOR": "1", "CLICOLOR_FORCE": "1"}
+    configure_pip(
+        cukit,
+        f"quiet = 1\nno-index = false\nindex-url = {index.parent.as_uri()}/none\nextra-index-url = {index.as_uri()}",
+    )
+    cukit_fetches(cukit)

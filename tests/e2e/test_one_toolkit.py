@@ -8,7 +8,7 @@ import pytest
 
 from compiling import needed
 from harness import EXAMPLES, PROGRAM, Cukit, Word
-from machines import CUDA, require_bwrap
+from machines import CUDA, copy_of_toolkit, require_bwrap
 from profiles import GXX, hand_written, profile_file
 from wheel_toolkits import RELEASE, exported, online, toolkit_root, with_own_wheel_toolkit, with_wheel_toolkit
 
@@ -75,7 +75,8 @@ def test_header_of_the_other_toolkit_is_refused_with_the_cure(
 
 def test_drop_in_names_a_mix_on_its_command_line(beside: Cukit) -> None:
     command: list[Word] = ["nvcc", "--dryrun", "-c", EXAMPLES / "saxpy.cu", "-isystem"]
-    assert "mixes two toolkits" in beside.ok(*command, CUDA / "include").stderr
+    mixed = beside.run(*command, CUDA / "include")
+    assert mixed.returncode == 3 and "mixes two toolkits" in mixed.stderr
     assert "mixes" not in beside.ok(*command, toolkit_root(beside) / "include").stderr
 
 
@@ -171,3 +172,21 @@ def test_earlier_install_in_a_read_only_store_links_too(cukit: Cukit) -> None:
     as_the_first_release_left_it(root)
     hand_written(cukit).write_text(f"cuda = '{root}'\nhost = '{GXX}'\n")
     link_with_everything(cukit, ["bwrap", "--dev-bind", "/", "/", "--ro-bind", root, root, PROGRAM, "nvcc"])
+
+
+def test_the_hpc_sdks_libraries_are_usable(warm: Cukit) -> None:
+    sdk = warm.folder / "sdk/25.9"
+    (sdk / "compilers").mkdir(parents=True)
+    root = copy_of_toolkit(sdk / "cuda/13.0")
+    for name, folder in (("blas", "math_libs/13.0"), ("ccl", "comm_libs/13.0/nccl")):
+        warm.write(f"sdk/25.9/{folder}/include/sdk_{name}.h", f'extern "C" int {name}();\n')
+        (sdk / folder / "lib").mkdir()
+        library = sdk / folder / f"lib/libsdk_{name}.so"
+        warm.program_ok(
+            ["cc", "-shared", "-x", "c", "-", "-o", library], stdin=f"int {name}() {{ return 0; }}"
+        )
+    source = "#include <sdk_blas.h>\n#include <sdk_ccl.h>\nint main() { return blas() + ccl(); }\n"
+    warm.write("a.cu", source)
+    warm.ok("config", "--cuda", root, "--host", GXX)
+    warm.ok("nvcc", "a.cu", "-lsdk_blas", "-lsdk_ccl")
+    warm.ok("exec", "--", "sh", "-c", 'ls "$CUDA_HOME"/include/sdk_blas.h "$CUDA_HOME"/lib64/libsdk_ccl.so')

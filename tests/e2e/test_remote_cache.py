@@ -1,5 +1,8 @@
 """The remote cache, with a real nginx, a real MinIO and a folder, and with servers that fail."""
 
+import fcntl
+import os
+import shutil
 import socket
 from collections.abc import Iterator
 from pathlib import Path
@@ -132,6 +135,26 @@ def test_a_refused_upload_is_reported_by_push(project: Cukit, tmp_path: Path) ->
         ptx(project, "-Ilate")
         result = project.run("cache", "push")
     assert result.returncode == 1 and "PUT with HTTP status 40" in result.stderr
+
+
+def test_a_refused_or_damaged_upload_takes_no_other_with_it(project: Cukit, tmp_path: Path) -> None:
+    shared = tmp_path / "shared"
+    project.environment["CUKIT_REMOTE_CACHE"] = str(shared)
+    ptx(project, "-Ilate")
+    project.ok("cache", "push")
+    manifests = sorted((shared / "ac").iterdir())
+    (state,) = project.home.rglob("remotes/*")
+    with (state / "lock").open() as uploader:
+        fcntl.flock(uploader, fcntl.LOCK_EX)
+        os.utime(state / "lock")
+        shutil.rmtree(shared)
+        shutil.rmtree(project.home / "cache/compile/entries")
+        (manifests[0] / "in the way").mkdir(parents=True)
+        (state / "queue/0").write_bytes(b"\x20cut")
+        ptx(project, "-Ilate")
+    assert project.run("cache", "push").returncode == 1
+    assert [file.is_file() for file in manifests] == [False] + [True] * (len(manifests) - 1)
+    assert list((state / "queue").iterdir()) == []
 
 
 def test_an_address_of_an_unknown_kind_is_refused(project: Cukit) -> None:

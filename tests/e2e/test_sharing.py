@@ -237,13 +237,71 @@ def test_a_project_may_ask_for_relative_paths_but_not_name_a_remote_cache(ready:
 def test_under_exec_pips_folders_and_environments_and_the_toolkit_may_be_anywhere(ready: Cukit) -> None:
     for number in (1, 2):
         root = check_out(ready, f"pip-install-{number}/kernels_{number}", "#include <check.h>\n" + KERNEL)
-        header = ready.write(
-            f"env{number}/lib/python3.11/site-packages/check.h", "const char* where = __FILE__;\n"
-        )
+        header = ready.write(f"env{number}/lib/python3.11/site-packages/check.h", 'const char* where = "";\n')
         toolkit = own_toolkit(ready).rename(ready.folder / f"toolkit{number}")
         command: list[Word] = ["env", "-C", root / "build", "nvcc", f"-I{header.parent}", f"-I{root}/include"]
         ready.ok("exec", "--cuda", toolkit, "--", *command, "-c", root / "src/k.cu", "-o", root / "build/k.o")
     assert hits(ready) == 1
+
+
+def printed_in_pips_folder(
+    cukit: Cukit, name: str, expression: str, environment: str = "env"
+) -> tuple[str, str]:
+    """Builds and runs a program there. Returns what it printed, and the real name of its source."""
+    header = cukit.write(
+        f"{environment}/lib/python3.11/site-packages/where.h", "const char* where = __FILE__;\n"
+    )
+    source = cukit.folder / name / "src/k.cu"
+    cukit.write(f"{name}/src/root.h", f'#define ROOT "{source.parents[1]}/"\n')
+    headers = [
+        "cstdio",
+        "cstring",
+        *(f"{word.lower()}.h" for word in ("ROOT", "where") if word in expression),
+    ]
+    source.write_text(
+        "".join(f'#include "{file}"\n' for file in headers) + f"int main() {{ puts({expression}); }}\n"
+    )
+    size = len(str(source.parents[1])) + 1
+    command: list[Word] = [
+        "nvcc",
+        "-c",
+        source,
+        f"-DSOURCE_PATH_SIZE={size}",
+        f"-I{header.parent}",
+        "-o",
+        "k.o",
+    ]
+    cukit.ok("exec", "--", "env", "-C", source.parents[1], *command)
+    cukit.program_ok([system_nvcc(), source.parents[1] / "k.o", "-o", "program"])
+    return cukit.program_ok(["./program"]).stdout.strip(), str(source)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [("strrchr(__FILE__, '/') + 1", "k.cu"), ("__FILE__ + SOURCE_PATH_SIZE", "src/k.cu")],
+)
+def test_a_program_built_in_pips_folder_behaves_as_nvccs(
+    ready: Cukit, expression: str, expected: str
+) -> None:
+    for name in ("pip-req-build-abcd1234", "pip-req-build-wxyz5678"):
+        assert printed_in_pips_folder(ready, name, expression)[0] == expected
+    assert hits(ready) == 1
+
+
+def test_code_that_also_holds_the_real_path_gets_no_stand_in(ready: Cukit) -> None:
+    expression = 'strstr(__FILE__, ROOT) ? __FILE__ : "elsewhere"'
+    printed, source = printed_in_pips_folder(ready, "pip-req-build-abcd1234", expression)
+    assert printed == source
+
+
+def test_folders_that_outlive_the_build_keep_their_real_paths(ready: Cukit) -> None:
+    for environment in ("env1", "env2"):
+        assert Path(printed_in_pips_folder(ready, "pip-req-build-abcd1234", "where", environment)[0]).match(
+            f"{environment}/*/*/*/where.h"
+        )
+    for revision in ("one", "two"):
+        printed, source = printed_in_pips_folder(ready, f"uv/sdists-v9/pypi/k/1.0/{revision}/src", "__FILE__")
+        assert printed == source
 
 
 def test_a_base_that_is_no_folder_is_refused(project: Cukit) -> None:
@@ -263,7 +321,7 @@ def test_the_log_says_why_each_compile_missed(project: Cukit) -> None:
     ptx(project, "-Ilate", "-O3")
     assert last_compile(project) == ("miss", "a.cu changed")
     ptx(project, "-Ilate", "-O3", env={"CPATH": "x"})
-    assert last_compile(project)[1] == "variable CPATH=x added"
+    assert last_compile(project)[1] == "variable CPATH added"
     text = project.ok("log").stdout
     assert "late/value.h changed" in text and "Slowest files" in text and "cicc compute_" in text
 

@@ -177,3 +177,12 @@ def test_off_uses_no_resident_and_a_wrong_value_is_named(warmed: Cukit) -> None:
         and "CUKIT_WARM is `hot`" in refused.stderr
         and "auto, on or off" in refused.stderr
     )
+
+
+def test_a_pragma_in_the_head_silences_nothing_before_it(editing: Cukit) -> None:
+    editing.write("unused.h", "static int helper() { return 1; }\n#include <cuComplex.h>\n")
+    for body in ("helper()", "helper() + 1", "helper() + 2", "3"):
+        editing.write("a.cu", f'#include "unused.h"\nint host() {{ return {body}; }}\n')
+        got = assert_same_as_nvcc(editing, system_nvcc(), "-c", "a.cu", "-Xcompiler", "-Wall,-Werror")
+        wait_for_host_header(editing)
+    assert got.exit_code != 0 and "helper" in got.stderr

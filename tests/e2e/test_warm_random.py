@@ -9,12 +9,22 @@ import pytest
 from compiling import configure, system_nvcc
 from harness import Cukit
 from toolchains import installed
-from warming import assert_same_as_nvcc, kill, resident_processes, warm_stages, with_residents
+from warming import (
+    assert_same_as_nvcc,
+    kill,
+    resident_processes,
+    wait_for_host_header,
+    warm_stages,
+    with_residents,
+)
 
 FILES = {
     "include/base.h": """#pragma once
 #include <cassert>
 #include <cstdint>
+static int helper() {{ return 1; }}
+#include <cuComplex.h>
+#include <cuda_fp16.h>
 {base_warning}
 #define SCALE {scale}
 #pragma push_macro("SCALE")
@@ -40,7 +50,7 @@ namespace {{ __device__ int hidden = {value}; }}
 int launch(float* x) {{
   {kernel}<<<1, 32>>>(x);
   fill<<<1, 1>>>(x);{host_body}
-  return {host_value} + __LINE__;
+  return {host_value} + __LINE__{helper_use};
 }}
 """,
 }
@@ -50,6 +60,7 @@ PARTS = {
     "value": (4, NUMBERS),
     "host_value": (4, NUMBERS),
     "header_value": (4, NUMBERS),
+    "helper_use": (3, [" + helper()", ""]),
     "scale": (1, ["2", "3"]),
     "base_warning": (1, ["", "#warning in the head", "inline __device__ void idle() { int unused; }"]),
     "top": (1, ["", "// a first line\n"]),
@@ -72,6 +83,7 @@ FLAGS = [
     ["-MMD", "-MD"],
     ["-m64", "-g", "-lineinfo", "-use_fast_math", "-Xcompiler=-Wall", "-Werror=all-warnings"],
 ]
+STRICT = "-Xcompiler=-Wall,-Werror"
 
 
 @dataclass
@@ -109,18 +121,21 @@ def killer_of_one(processes: list[int], chance: random.Random) -> threading.Time
     return timer
 
 
-def extended(cuda: str, seed: int) -> object:
-    return pytest.param(cuda, seed, 75, marks=pytest.mark.extended)
+def extended(cuda: str, seed: int, warnings: str) -> object:
+    return pytest.param(cuda, seed, 75, warnings, marks=pytest.mark.extended)
 
 
 @pytest.mark.parametrize(
-    "cuda, seed, steps",
+    "cuda, seed, steps, warnings",
     [
-        ("system", 0, 12),
-        *(extended(cuda, seed) for seed, cuda in enumerate(["12.2", "12.8", "system", "13"], 1)),
+        ("system", 0, 12, "-m64"),
+        ("system", 5, 12, STRICT),
+        extended("system", 6, STRICT),
+        extended("12.8", 7, STRICT),
+        *(extended(cuda, seed, "-m64") for seed, cuda in enumerate(["12.2", "12.8", "system", "13"], 1)),
     ],
 )
-def test_warm_results_equal_fresh_ones(cukit: Cukit, cuda: str, seed: int, steps: int) -> None:
+def test_warm_results_equal_fresh_ones(cukit: Cukit, cuda: str, seed: int, steps: int, warnings: str) -> None:
     nvcc = system_nvcc() if cuda == "system" else installed(f"cuda@{cuda}") / "bin/nvcc"
     project = Project(configure(cukit, nvcc), random.Random(seed))
     timing = random.Random(seed)
@@ -130,8 +145,10 @@ def test_warm_results_equal_fresh_ones(cukit: Cukit, cuda: str, seed: int, steps
         for step in range(steps):
             where = f"step {step}, after an edit to {project.edit(is_broken)}"
             killer = killer_of_one(resident_processes(cukit), timing)
-            got = assert_same_as_nvcc(cukit, nvcc, "a.cu", "-Iinclude", *project.flags, where=where)
+            got = assert_same_as_nvcc(cukit, nvcc, "a.cu", "-Iinclude", *project.flags, warnings, where=where)
             killer.join()
+            if warnings == STRICT:
+                wait_for_host_header(cukit)
             is_broken = got.exit_code != 0
             resumed += "cicc" in warm_stages(cukit) or "cudafe++" in warm_stages(cukit)
     print(f"{resumed} of {steps} compiles resumed a front end")

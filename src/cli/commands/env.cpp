@@ -1,3 +1,4 @@
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/profile_output.hpp"
@@ -50,6 +51,9 @@ int run_env(const Arguments& arguments) {
     // A job's later steps stand for the command of `cukit exec`, and C++ must link with what nvcc makes.
     exports.variables.merge(compiler_defaults(toolchain.host));
     print_line(github_environment(exports));
+    // The runner builds a step's PATH from this file, and in a container job from nothing else.
+    if (const std::optional<std::string> file = os::variable("GITHUB_PATH"))
+      try_append_to_file(*file, github_path(exports));
   }
   if (format == "json") print_json({{"profile", profile_json(resolved)}, {"variables", env_json(exports)}});
   return 0;

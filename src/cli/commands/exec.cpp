@@ -20,7 +20,9 @@ int run_exec(const Arguments& arguments) {
   }
   append(words, arguments.trailing);
   const ResolvedProfile resolved = requested_profile(arguments, words);
-  Exports exports = build_exports(resolved.toolchain, make_shim(resolved.profile, resolved.toolchain));
+  const DropIn drop_in = make_shim(resolved.profile, resolved.toolchain);
+  Exports exports = build_exports(resolved.toolchain, drop_in);
+  words = with_machine_file(std::move(words), drop_in);
   exports.variables.merge(compiler_defaults(resolved.toolchain.host));
   if (!setting("CUKIT_BASE_DIR")) exports.variables["CUKIT_BASE_DIR"] = "auto";
   if (const std::optional<Cluster> cluster = Cluster::from_settings()) cluster->forget_failures();

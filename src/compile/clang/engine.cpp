@@ -244,7 +244,7 @@ void ClangEngine::embed_device_code(const Stage& stage) const {
   const std::optional<std::string> text = with_fatbin_file(read_file(stage.inputs[0]), stage.inputs[1]);
   if (!text)
     throw Error("this Clang embeds device code in a way that cukit does not know", "use `--engine nvcc`");
-  write_file(stage.inputs[2], with_module_name(*text, unit_of(stage).id));
+  write_file(stage.inputs[2], with_kernels_registered_first(with_module_name(*text, unit_of(stage).id)));
 }
 
 void ClangEngine::deliver(const Stage& stage) const {

@@ -30,4 +30,14 @@ std::string with_module_name(std::string_view assembly, std::string_view unique)
   return replace_all(assembly, name, formatted("{}{}", kPrefix, unique).substr(0, name.size()));
 }
 
+std::string with_kernels_registered_first(std::string assembly) {
+  const std::string entry = contains(assembly, "\t.xword\t__cuda_module_ctor") ? "\t.xword\t" : "\t.quad\t";
+  const std::string registration = entry + "__cuda_module_ctor\n";
+  const std::size_t place = assembly.rfind(registration);
+  const std::size_t list = assembly.rfind("\t.section\t.init_array", place);
+  if (place == std::string::npos || list == std::string::npos) return assembly;
+  const std::size_t first = assembly.find(entry, list);
+  return assembly.erase(place, registration.size()).insert(first, registration);
+}
+
 }  // namespace cukit

@@ -19,4 +19,7 @@ std::optional<std::string> with_fatbin_file(std::string_view assembly, const Pat
 // kernel.cu could not be linked together.
 std::string with_module_name(std::string_view assembly, std::string_view unique);
 
+// Clang registers a file's kernels after its global objects are made, whose constructors may launch one.
+std::string with_kernels_registered_first(std::string assembly);
+
 }  // namespace cukit

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/home.hpp"
 #include "base/lease.hpp"
 #include "base/text.hpp"
 #include "compile/clang/header_hazards.hpp"
@@ -71,10 +72,10 @@ std::optional<Precompiled> Precompiler::load_or_build(const os::Command& clang, 
   const Digest key = hasher.add(text).finish();
   // Whoever wants the same one waits for it rather than building it too.
   const std::unique_ptr<Lease> lease =
-      Lease::take(compile_cache_folder() / "preamble-locks" / hex_of(key).substr(0, 3));
+      Lease::take(cache_folder() / "preamble-locks" / hex_of(key).substr(0, 3));
   const Path preamble_file = LocalStorage::file_for(key, kPreambleSuffix);
-  if (try_read_file(preamble_file) != text) write_file_atomically(preamble_file, text);
-  LocalStorage::mark_used(preamble_file);
+  if (try_read_file(preamble_file) != text && !write_cache_file(preamble_file, text)) return std::nullopt;
+  os::touch(preamble_file);
 
   const Lookup lookup = runner_.cache()->find(key, runner_.context(), Sharing::Local);
   std::string why = lookup.change.empty() ? "new includes or options" : lookup.change;
@@ -86,7 +87,7 @@ std::optional<Precompiled> Precompiler::load_or_build(const os::Command& clang, 
     const CacheEntry& entry = lookup.hit->entry;
     if (entry.file_contents.front() == kUnsafe) return std::nullopt;
     const Path file = precompiled_file(entry.file_contents.front());
-    LocalStorage::mark_used(file);
+    os::touch(file);
     runner_.depend_on(lookup.hit->dependencies);
     return Precompiled{file,
                        preamble_file,

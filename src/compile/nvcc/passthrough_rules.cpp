@@ -41,6 +41,8 @@ std::optional<Passthrough> objection_to(const Invocation& invocation) {
   if (sources.empty()) return Passthrough{"no CUDA source"};
   if (!std::ranges::all_of(sources, is_file) || std::ranges::any_of(sources, is_stream))
     return Passthrough{"a source is not a file"};
+  if (std::ranges::any_of(invocation.items("--pre-include"), is_stream))
+    return Passthrough{"a source is not a file"};
   for (const SourceOutputs& outputs : predicted_outputs(invocation)) {
     if (is_link(outputs.product) || (outputs.dependency_file && is_link(*outputs.dependency_file)))
       return Passthrough{"an output is a link"};

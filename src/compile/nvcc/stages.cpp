@@ -91,10 +91,10 @@ void StageMaker::use_portable_names(Stage& stage) const {
   Strings& words = stage.command.arguments;
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (index > 0 && words[index - 1] == "--orig_src_path_name")
-      words[index] = portable_name(context_.paths(), words[index]);
+      words[index] = name_for_module_id(context_.paths(), words[index]);
     if (words[index].starts_with(kIdentifier))
       words[index] = formatted("{}{}", kIdentifier,
-                               portable_name(context_.paths(), words[index].substr(kIdentifier.size())));
+                               name_for_module_id(context_.paths(), words[index].substr(kIdentifier.size())));
   }
 }
 

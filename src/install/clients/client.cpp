@@ -28,10 +28,13 @@ void Mirrors::add_find_links(std::string_view written) { add_if_fetchable(find_l
 
 std::optional<std::string> client_output(const Path& program, Strings arguments) {
   try {
-    // A wide terminal keeps addresses on one line.
-    os::Completed result = os::capture(
-        {.program = program, .arguments = std::move(arguments), .environment = {{"COLUMNS", "2000"}}},
-        {.timeout = std::chrono::seconds(30)});
+    // A wide terminal keeps addresses on one line. Colours or a quiet pip would hide them.
+    const os::EnvironmentChanges plain = {{"COLUMNS", "2000"},           {"NO_COLOR", "1"},
+                                          {"FORCE_COLOR", std::nullopt}, {"CLICOLOR_FORCE", std::nullopt},
+                                          {"PY_COLORS", std::nullopt},   {"PIP_QUIET", "0"}};
+    os::Completed result =
+        os::capture({.program = program, .arguments = std::move(arguments), .environment = plain},
+                    {.timeout = std::chrono::seconds(30)});
     return result.succeeded() ? std::optional(std::move(result.out)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;

@@ -54,9 +54,8 @@ Mirrors python_client_mirrors(bool with_default) {
 }
 
 std::string spelled_in_variable(std::string_view name) {
-  std::string spelled(name);
-  for (char& letter : spelled)
-    letter = is_identifier_letter(letter) ? static_cast<char>(std::toupper(letter)) : '_';
+  std::string spelled = upper_case(name);
+  std::ranges::replace_if(spelled, std::not_fn(is_identifier_letter), '_');
   return spelled;
 }
 

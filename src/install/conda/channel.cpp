@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/parallel.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
@@ -56,7 +57,7 @@ void read_index(const Mirrors& mirrors, const std::string& subdir, const IndexRe
     return;
   }
   const Path kept = cache_folder() / "indexes" / key.key();
-  const os::FileLock lock = os::FileLock::acquire(Path(kept) += ".lock");
+  const std::unique_ptr<Lease> lock = Lease::take_alone(Path(kept) += ".lock");
   if (index_is_fresh(kept)) {
     try {
       read(file_bytes(kept));

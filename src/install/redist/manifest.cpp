@@ -24,9 +24,13 @@ std::map<std::string, Package> parse_redist_manifest(std::string_view json, cons
       const nlohmann::json& variants = component[platform];
       const nlohmann::json archive = variants.value(formatted("cuda{}", cuda_major), variants);
       if (!archive.contains("relative_path")) continue;
+      std::string path = archive.at("relative_path");
+      if (const std::size_t pool = path.find("../pool/");
+          path.starts_with("../") && pool != std::string::npos)
+        path.erase(0, pool + 3);
       archives[name] = {.name = name,
                         .version = component.at("version"),
-                        .path = archive.at("relative_path"),
+                        .path = path,
                         .sha256 = lower_case(archive.value("sha256", "")),
                         .size = redist_size(archive.value("size", nlohmann::json())),
                         .licence = component.value("license", "")};

@@ -20,8 +20,9 @@ class RedistSource final : public Source {
   std::vector<Version> versions(const ToolSpec& spec) override {
     if (spec.version.size() >= 3) return {spec.version};
     std::vector<Version> found = listed_releases("cuda");
-    // A mirror with one folder also has the manifests of products, whose numbers are all lower.
-    std::erase_if(found, [](const Version& version) { return version < Version{11}; });
+    // Older manifests hold no toolkit. A mirror with one folder also has those of products, which are lower
+    // still.
+    std::erase_if(found, [](const Version& version) { return version < Version{11, 4, 2}; });
     for (const std::string& release : found.empty() ? facts_.texts("releases") : Strings()) {
       if (const std::optional<Version> version = Version::parse(release)) found.push_back(*version);
     }
@@ -65,7 +66,14 @@ class RedistSource final : public Source {
 
   Location location_of(const Package& package) override {
     const std::string product = component_of(package).redist_product.value_or("cuda");
-    return {{folder_of(product) + "/" + package.path}, network_};
+    Location location{{folder_of(product) + "/" + package.path}, network_};
+    // A preview's manifest leads out of its folder, to a pool on the same server. A plan keeps no such steps.
+    AddressParts above = AddressParts::of(folder_of(product));
+    while (package.path.starts_with("pool/") && contains(above.path, "/")) {
+      above.path.erase(above.path.rfind('/'));
+      location.addresses.push_back(above.string() + "/" + package.path);
+    }
+    return location;
   }
 
   void write_index(const InstallPlan& plan, const Path& folder) override {

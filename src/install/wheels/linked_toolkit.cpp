@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/home.hpp"
+#include "base/lease.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
 #include "detect/detect.hpp"
@@ -83,7 +84,7 @@ void link_wheels(const Path& root, const LinkedParts& parts) {
 void update_links(const Path& root, const LinkedParts& parts) {
   const std::string text = linked_parts_text(parts);
   if (try_read_file(root / kLinkedPartsFile) == text) return;
-  const os::FileLock lock = os::FileLock::acquire(root / ".lock");
+  const std::unique_ptr<Lease> lock = Lease::take_alone(root / ".lock");
   try {
     remove_dangling_links(root);
     if (parts.target.empty()) {

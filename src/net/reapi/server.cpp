@@ -8,24 +8,6 @@
 namespace cukit::reapi {
 namespace {
 
-Strings header_lines(const std::string& written) {
-  Strings lines;
-  for (const auto& [name, value] : parse_named_values(written, "CUKIT_REMOTE_HEADERS")) {
-    const auto is_plain = [](char letter) {
-      return is_identifier_letter(letter) || letter == '-' || letter == '.';
-    };
-    const auto is_visible = [](char letter) { return letter >= ' ' && letter <= '~'; };
-    // A value may be a secret, so the message quotes none.
-    if (!std::ranges::all_of(name, is_plain) || !std::ranges::all_of(value, is_visible)) {
-      throw Error(
-          setting_name("CUKIT_REMOTE_HEADERS") + " has a header with a character that gRPC does not allow",
-          "write each as NAME=VALUE in plain ASCII, such as `authorization=Bearer TOKEN`", ExitCode::Usage);
-    }
-    lines.push_back(formatted("{}: {}", lower_case(name), value));
-  }
-  return lines;
-}
-
 std::optional<Path> named_file(std::string_view variable) {
   const std::optional<std::string> file = setting(variable);
   if (!file || is_file(*file)) return file;
@@ -45,6 +27,25 @@ void require_usable_instance(const std::string& instance) {
 }
 
 }  // namespace
+
+Strings remote_header_lines() {
+  Strings lines;
+  for (const auto& [name, value] :
+       parse_named_values(setting("CUKIT_REMOTE_HEADERS").value_or(""), "CUKIT_REMOTE_HEADERS")) {
+    const auto is_plain = [](char letter) {
+      return is_identifier_letter(letter) || letter == '-' || letter == '.';
+    };
+    const auto is_visible = [](char letter) { return letter >= ' ' && letter <= '~'; };
+    // A value may be a secret, so the message quotes none.
+    if (!std::ranges::all_of(name, is_plain) || !std::ranges::all_of(value, is_visible)) {
+      throw Error(
+          setting_name("CUKIT_REMOTE_HEADERS") + " has a header with a character that gRPC does not allow",
+          "write each as NAME=VALUE in plain ASCII, such as `authorization=Bearer TOKEN`", ExitCode::Usage);
+    }
+    lines.push_back(formatted("{}: {}", lower_case(name), value));
+  }
+  return lines;
+}
 
 NamedValues parse_named_values(std::string_view text, std::string_view variable) {
   NamedValues values;
@@ -76,7 +77,7 @@ std::optional<Server> Server::at(const std::string& address, std::string_view va
   if (switch_is_on("CUKIT_OFFLINE") && !parts.is_this_machine()) return std::nullopt;
 
   Server server{.shown_address = cukit::shown_address(trim(address)),
-                .endpoint = {.headers = header_lines(setting("CUKIT_REMOTE_HEADERS").value_or("")),
+                .endpoint = {.headers = remote_header_lines(),
                              .network = {.client_certificate = named_file("CUKIT_REMOTE_CLIENT_CERT"),
                                          .client_key = named_file("CUKIT_REMOTE_CLIENT_KEY")}},
                 .instance = join(split(std::exchange(parts.path, ""), "/"), "/"),

@@ -25,4 +25,7 @@ struct Server {
 // Reads NAME=VALUE pairs, which line ends separate, or commas if there is none. `variable` is for the Error.
 NamedValues parse_named_values(std::string_view text, std::string_view variable);
 
+// CUKIT_REMOTE_HEADERS, each as "name: value".
+Strings remote_header_lines();
+
 }  // namespace cukit::reapi

@@ -21,7 +21,7 @@ class Nesting {
     return !is_lost_ && brackets_ == 0 && conditionals_ == 0 && pushes_ == 0 &&
            (last_ == ';' || last_ == '}');
   }
-  const Strings& options() const { return options_; }
+  const std::string& pragmas() const { return pragmas_; }
 
  private:
   void read_code(std::string_view code) {
@@ -55,12 +55,14 @@ class Nesting {
 
   void read_diagnostic(const Strings& words, int step) {
     diagnostic_pushes_ += step;
+    // A pop without a push undoes every pragma before it.
+    is_lost_ = is_lost_ || diagnostic_pushes_ < 0;
     if (step != 0) return;
     // A warning that a pragma turns on could be missed. One that it turns off only causes a fresh run.
     if (!has(words, "ignored") || !words.back().starts_with("-W")) {
       is_lost_ = true;
     } else if (diagnostic_pushes_ == 0) {
-      options_.push_back("-Wno-" + words.back().substr(2));
+      pragmas_ += formatted("#pragma GCC diagnostic ignored \"{}\"\n", words.back());
     }
   }
 
@@ -70,7 +72,7 @@ class Nesting {
   int diagnostic_pushes_ = 0;  // PyTorch leaves some open, which is harmless
   bool is_lost_ = false;
   char last_ = 0;
-  Strings options_;
+  std::string pragmas_;
 };
 
 // Numbers the local labels in the order of their first use. Those of constants can reach an object, and stay.
@@ -106,7 +108,7 @@ std::optional<HostCut> host_cut(std::string_view generated, std::string_view pre
     }
     // The tail must start by naming its file.
     if (!marker->file.empty()) file = marker->file;
-    if (!marker->file.empty() && nesting.is_between_declarations()) best = {marker->begin, nesting.options()};
+    if (!marker->file.empty() && nesting.is_between_declarations()) best = {marker->begin, nesting.pragmas()};
     const auto open = std::ranges::find(cut.open_files, file, &OpenFile::name);
     // cudafe++ gives its own preamble the main file's first line.
     const bool is_tail = open == cut.open_files.end() ? tail_files.contains(file)

@@ -8,9 +8,9 @@ namespace cukit {
 
 struct HostCut {
   std::size_t offset = 0;
-  // GCC keeps no `#pragma GCC diagnostic` in a precompiled header. These options do what those of the head
-  // did.
-  Strings options;
+  // GCC keeps no `#pragma GCC diagnostic` in a precompiled header. These lines start the tail, and turn
+  // off from there on what the head had turned off. Options would silence the head's earlier lines too.
+  std::string pragmas;
 };
 
 // The last place between two declarations that comes before the cut of the preprocessed text, and at which no

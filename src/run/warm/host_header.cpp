@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* kHeaderFile = "head.h";
 constexpr const char* kDependenciesFile = "dependencies";
-constexpr const char* kOptionsFile = "options";
+constexpr const char* kPragmasFile = "pragmas";
 constexpr const char* kExpectedFile = "expected.s";
 constexpr const char* kTrialFile = "trial.s";
 constexpr std::uint64_t kHeaderGrowth = 70;
@@ -20,13 +20,13 @@ constexpr std::uint64_t kHeaderGrowth = 70;
 std::string failure_key(const ToolRun& run, std::string_view head) { return run.key() + hash_of(head); }
 
 std::string tail_of(std::string_view generated, std::size_t cut, const Path& folder) {
-  return formatted("#include \"{}\"\n{}", folder / kHeaderFile, generated.substr(cut));
+  return formatted("#include \"{}\"\n{}{}", folder / kHeaderFile, read_file(folder / kPragmasFile),
+                   generated.substr(cut));
 }
 
 // The command ends in "-S INPUT -o OUTPUT".
-os::Command with_ending(os::Command command, const Strings& options, const Strings& ending) {
+os::Command with_ending(os::Command command, const Strings& ending) {
   command.arguments.resize(command.arguments.size() - 4);
-  append(command.arguments, options);
   append(command.arguments, ending);
   return command;
 }
@@ -63,17 +63,23 @@ std::optional<os::Completed> compile_with_host_header(const ToolRun& run) {
   const Path tail = input.string() + ".tail";
   const Path whole = input.string() + ".whole";
   write_file(tail, tail_of(generated, head.size(), folder));
-  const os::Command command = with_ending(run.stage.command, split(read_file(folder / kOptionsFile), "\n"),
-                                          {"-S", input.string(), "-o", run.stage.outputs.front().string()});
+  const os::Command command =
+      with_ending(run.stage.command, {"-S", input.string(), "-o", run.stage.outputs.front().string()});
   FileListener monitor([&](os::Access access, const std::string& path) {
     if (!path.starts_with(folder.string())) run.recorder->before(access, path);
   });
   fs::copy_file(input, whole);
-  const auto put_back = [&](const Path* file) { fs::rename(*file, input); };
-  const std::unique_ptr<const Path, decltype(put_back)> restorer(&whole, put_back);
   fs::rename(tail, input);
-  const os::Completed result =
-      os::capture(command, {.stop = run.stop, .monitor = run.recorder != nullptr ? &monitor : nullptr});
+  os::Completed result{.ending = os::Ending::Lost};
+  try {
+    result =
+        os::capture(command, {.stop = run.stop, .monitor = run.recorder != nullptr ? &monitor : nullptr});
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): GCC then runs afresh
+  }
+  std::error_code problem;
+  fs::rename(whole, input, problem);
+  // No fresh run could follow, so this must not pass for mere doubt.
+  if (problem) throw std::logic_error("the host code could not be put back");
   // An error is soon mended, but a warning would have every compile run GCC twice.
   if (result.succeeded() && !result.err.empty()) {
     write_note(failure_key(run, head), "");
@@ -109,16 +115,14 @@ void start_host_header(const ToolRun& run, const Dependencies& dependencies, std
   fs::copy_file(run.stage.outputs.front(), folder / kExpectedFile);
   write_file(folder / kHeaderFile, head);
   write_file(folder / kDependenciesFile, dependencies.encode());
-  write_file(folder / kOptionsFile, join(found->options, "\n"));
+  write_file(folder / kPragmasFile, found->pragmas);
   write_file(trial.stage.inputs.front(), tail_of(generated, head.size(), folder));
   os::Command gcc = trial.stage.command;
   gcc.program = fs::absolute(program_file(gcc));
   gcc.environment["CCACHE_DISABLE"] = "1";
   const std::vector<os::Command> commands = {
-      with_ending(gcc, found->options,
-                  {"-c", "-x", "c++-header", kHeaderFile, "-o", formatted("{}.gch", kHeaderFile)}),
-      with_ending(gcc, found->options,
-                  {"-Winvalid-pch", "-S", trial.stage.inputs.front().string(), "-o", kTrialFile})};
+      with_ending(gcc, {"-c", "-x", "c++-header", kHeaderFile, "-o", formatted("{}.gch", kHeaderFile)}),
+      with_ending(gcc, {"-Winvalid-pch", "-S", trial.stage.inputs.front().string(), "-o", kTrialFile})};
   if (start_in_background(*resident, commands, failure_key(run, head))) resident->keep();
 }
 

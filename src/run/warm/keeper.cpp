@@ -1,11 +1,11 @@
 #include "run/warm/keeper.hpp"
 
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cache/packing.hpp"
 #include "os/system.hpp"
@@ -43,13 +43,7 @@ std::optional<os::Completed> start_keeper(const Resident& resident, Packer& job,
                             options);
 }
 
-// Returns false on a stop.
-bool wait_unless_stopped(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
-  return !stop.stop_requested();
-}
+constexpr std::chrono::milliseconds kKeeperPause(500);
 
 std::uint64_t size_of_files(const Path& folder) {
   std::uint64_t size = 0;
@@ -68,7 +62,7 @@ void keep_files(const Path& folder, Unpacker& job, const std::stop_token& stop) 
     if (!result.succeeded() || !result.out.empty() || !result.err.empty()) return write_note(failure_key, "");
   }
   mark_ready(folder, size_of_files(folder));
-  while (wait_unless_stopped(stop)) continue;
+  while (pause_for(kKeeperPause, stop)) continue;
 }
 
 }  // namespace
@@ -96,10 +90,10 @@ void keep_resident(const Path& folder) {
                 "compiles run this command themselves", ExitCode::Usage);
   }
   os::become_keeper();
-  const os::FileLock lock = keeper_lock(folder);
+  const std::unique_ptr<Lease> lock = keeper_lock(folder);
   std::stop_source unwanted;
   const std::jthread watcher([&](const std::stop_token& done) {
-    while (wait_unless_stopped(done) && !is_unwanted(folder)) continue;
+    while (pause_for(kKeeperPause, done) && !is_unwanted(folder) && !os::is_awaited()) continue;
     unwanted.request_stop();
   });
   Unpacker job(*bytes);

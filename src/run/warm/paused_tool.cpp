@@ -80,6 +80,8 @@ std::optional<os::Completed> PausedTool::resume(const ToolRun& run, const FileLi
   });
   std::optional<os::Completed> result =
       os::resume_resident(folder(), {.stop = run.stop, .monitor = &monitor});
+  // A fork that was given up may still have its outputs open, so the fresh run must write new files.
+  for (const Path& output : result ? Paths() : run.moved_to(run.scratch).stage.outputs) fs::remove(output);
   if (!result || !has_spare_room(folder()) || !has_spare_room(run.scratch)) return std::nullopt;
   const Printed printed = printed_in(folder());
   result->out = replace_all(printed.out, work, run.scratch.string());

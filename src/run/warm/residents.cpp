@@ -6,6 +6,7 @@
 #include "base/home.hpp"
 #include "base/text.hpp"
 #include "cache/packing.hpp"
+#include "os/folders.hpp"
 #include "os/memory.hpp"
 #include "os/resident.hpp"
 
@@ -28,13 +29,13 @@ const std::optional<Path>& warm_folder() {
 }
 
 Path residents_parent() { return warm_folder().value() / "residents"; }
-os::FileLock lock_residents() { return os::FileLock::acquire(warm_folder().value() / "lock"); }
-
-std::optional<Seconds> age_of(const Path& file) {
-  std::error_code problem;
-  const fs::file_time_type written = fs::last_write_time(file, problem);
-  return problem ? std::nullopt : std::optional<Seconds>(fs::file_time_type::clock::now() - written);
+os::FileLock lock_briefly(const Path& file) {
+  if (std::optional<os::FileLock> lock = os::FileLock::acquire(file, std::chrono::milliseconds(500)))
+    return *std::move(lock);
+  throw Error(formatted("another cukit holds {}", file), "resume or end it, and run this again");
 }
+
+os::FileLock lock_residents() { return lock_briefly(warm_folder().value() / "lock"); }
 
 void remove_resident(const Path& folder) {
   std::error_code ignored;
@@ -122,7 +123,25 @@ std::vector<ResidentStatus> list_residents() {
   return living_residents();
 }
 
+void remove_abandoned_residents() {
+  for (const Path& machine : entries_of(cache_folder() / "warm")) {
+    if (real_path(machine) == warm_folder() || !os::may_write_in(machine)) continue;
+    // Another machine's locks may not show here, but its keepers touch them every second.
+    const Paths folders = entries_of(machine / "residents");
+    for (const Path& folder : folders) {
+      if (!is_held(folder / kKeeperLock) && !is_held(folder / kCompileLock) &&
+          age_of(folder / kKeeperLock).value_or(Seconds::max()) > kSuspendedAfter)
+        remove_resident(folder);
+    }
+    std::error_code ignored;
+    if (folders.empty() && age_of(machine / "notes").value_or(Seconds::max()) > std::chrono::days(1) &&
+        age_of(machine) > kSuspendedAfter)
+      fs::remove_all(machine, ignored);
+  }
+}
+
 std::size_t stop_residents() {
+  remove_abandoned_residents();
   const std::vector<ResidentStatus> living = list_residents();
   std::error_code ignored;
   for (const ResidentStatus& status : living) fs::remove(status.folder / kStatusFile, ignored);
@@ -153,7 +172,7 @@ std::optional<Resident> Resident::create(const std::string& key, ResidentStatus 
   }
   // A keeper that is still ending must not meet its successor.
   status.folder = residents_parent() / formatted("{}-{}", key, random_name());
-  Resident resident(status.folder, os::FileLock::acquire(status.folder / kCompileLock));
+  Resident resident(status.folder, lock_briefly(status.folder / kCompileLock));
   write_status(status);
   return resident;
 }
@@ -189,7 +208,7 @@ bool is_resident(const Path& folder) {
   return can_have_residents() && folder.parent_path() == residents_parent() && is_file(folder / kStatusFile);
 }
 
-os::FileLock keeper_lock(const Path& folder) { return os::FileLock::acquire(folder / kKeeperLock); }
+std::unique_ptr<Lease> keeper_lock(const Path& folder) { return Lease::take_alone(folder / kKeeperLock); }
 
 bool is_unwanted(const Path& folder) {
   const std::optional<Seconds> idle = age_of(folder / kStatusFile);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/lease.hpp"
 #include "cache/entry.hpp"
 #include "os/files.hpp"
 
@@ -23,6 +24,9 @@ struct ResidentStatus {
 std::vector<ResidentStatus> list_residents();
 // Returns how many there were, once all have ended.
 std::size_t stop_residents();
+// Removes the files of residents that ended with their container or machine.
+void remove_abandoned_residents();
+
 // A quarter of the memory.
 std::uint64_t resident_memory_limit();
 
@@ -56,7 +60,7 @@ void mark_ready(const Path& folder, std::uint64_t memory);
 bool is_resident(const Path& folder);
 
 // These are for a keeper, which holds the lock for all its life.
-os::FileLock keeper_lock(const Path& folder);
+std::unique_ptr<Lease> keeper_lock(const Path& folder);
 // Whether it was told to end, has been idle too long, or holds memory that is now needed.
 bool is_unwanted(const Path& folder);
 void remove_own_folder(const Path& folder);

@@ -26,7 +26,7 @@ std::string ToolRun::key() const {
   const os::Command command = moved_to("scratch").stage.command;
   Hasher key;
   context->add_to_key(key.add(command.program.string()), command.arguments);
-  key.add_list(context->working_folders()).add(os::view_of_files());
+  key.add_list(context->working_folders()).add(os::process_surroundings());
   key.add(context->condition(Condition::Kind::Messages).value);
   for (const Path& folder : own_search_folders) key.add(folder.string());
   return hex_of(key.finish()).substr(0, 32);
@@ -47,7 +47,10 @@ os::Completed ToolRun::run_afresh(os::FileMonitor* observer) const {
     if (recorder != nullptr) recorder->before(access, path);
     observer->before(access, path);
   });
-  os::CaptureOptions options{.stop = stop, .stderr_as_terminal = context->to_terminal(), .monitor = recorder};
+  os::CaptureOptions options{.stop = stop,
+                             .stderr_as_terminal = context->to_terminal(),
+                             .monitor = recorder,
+                             .input = os::Input::Detected};
   if (observer != nullptr) options.monitor = &both;
   return os::capture(stage.command, options);
 }

@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "os/resident.hpp"
 #include "run/warm/front_end.hpp"
 #include "run/warm/host_header.hpp"
 #include "run/warm/preprocessor.hpp"
@@ -37,6 +38,11 @@ WarmMode warm_mode() {
               ExitCode::Usage);
 }
 
+WarmStages::WarmStages(WarmMode mode)
+    : mode_(mode != WarmMode::Off && os::can_monitor_programs() ? mode : WarmMode::Off) {
+  if (mode_ != WarmMode::Off) unless_in_doubt(remove_abandoned_residents);
+}
+
 void WarmStages::remember(const ToolRun& run, Cut cut) {
   const std::scoped_lock lock(mutex_);
   preprocessed_.push_back({run.stage.source, run.stage.outputs.front(), std::move(cut)});
@@ -58,7 +64,7 @@ void WarmStages::cut_if_edited(const ToolRun& run, const os::Completed& result) 
   const bool is_edited = earlier && earlier != outline.fingerprint();
   const std::optional<Cut> cut =
       is_edited || mode_ == WarmMode::On ? outline.cut_for(earlier.value_or("")) : std::nullopt;
-  if (!cut) return;
+  if (!cut || os::is_traced()) return;
   remember(run, *cut);
   if (run.stage.phase != Phase::GccPreprocessing) return;
   // This takes one more run of the preprocessor, which the front ends need not wait for.
@@ -79,7 +85,7 @@ WarmStages::Outcome WarmStages::preprocess(const ToolRun& run) {
     return {std::move(resumed->result), true};
   }
   os::Completed result = run.run_afresh();
-  if (result.succeeded()) unless_in_doubt([&] { cut_if_edited(run, result); });
+  if (result.succeeded() && !result.read_input) unless_in_doubt([&] { cut_if_edited(run, result); });
   return {std::move(result)};
 }
 

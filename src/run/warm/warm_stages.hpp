@@ -23,7 +23,7 @@ class WarmStages {
     bool is_resumed = false;
   };
 
-  explicit WarmStages(WarmMode mode) : mode_(mode) {}
+  explicit WarmStages(WarmMode mode);
 
   // Any doubt ends in a fresh run.
   Outcome run(const ToolRun& run);

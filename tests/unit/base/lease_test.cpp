@@ -25,7 +25,7 @@ TEST(Lease, OnlyOneHolderAtWorkHasIt) {
 TEST(Lease, ASuspendedHolderIsPassedOverOnce) {
   const TempDir folder;
   const Path file = folder.path() / "lease";
-  const os::FileLock suspended = os::FileLock::acquire(file);
+  const std::optional<os::FileLock> suspended = os::FileLock::try_acquire(file);
   EXPECT_FALSE(Lease::is_free(file));
   make_lease_old(file);
   const std::unique_ptr<Lease> second = Lease::try_take(file);

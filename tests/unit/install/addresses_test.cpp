@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "install/driver_advice.hpp"
 #include "net/address.hpp"
 #include "support/sandbox.hpp"
@@ -44,6 +45,11 @@ TEST(DriverAdvice, ADerivativeGetsTheCommandOfItsNearestParent) {
               HasSubstr("ubuntu-drivers"));
   EXPECT_THAT(driver_install_advice("ID_LIKE=\"rhel centos fedora\"\nID=\"rocky\"\n"),
               HasSubstr("dnf install nvidia-open"));
+  EXPECT_THAT(driver_install_advice("ID=rhel\nVERSION_ID=\"9.4\"\n"), HasSubstr("nvidia-driver:open-dkms"));
+  EXPECT_THAT(driver_install_advice("ID=rhel\nVERSION_ID=\"9.4\"\n", true),
+              HasSubstr("nvidia-driver:580-dkms"));
+  for (const char* const id : {"rhel", "suse", "arch", "fedora", "nixos"})
+    EXPECT_THAT(driver_install_advice(formatted("ID={}\n", id), true), HasSubstr("580")) << id;
   EXPECT_THAT(driver_install_advice("ID=nixos\n"), HasSubstr("your distribution's"));
 }
 

@@ -43,7 +43,8 @@ std::optional<HostCut> cut_of_host_code(const std::string& end_of_head) {
 }
 
 TEST(HostCut, IgnoredWarningsBecomeOptions) {
-  EXPECT_EQ(cut_of_host_code("").value_or(HostCut()).options, Strings{"-Wno-attributes"});
+  EXPECT_EQ(cut_of_host_code("").value_or(HostCut()).pragmas,
+            "#pragma GCC diagnostic ignored \"-Wattributes\"\n");
 }
 
 TEST(HostCut, NeitherAnOpenDiagnosticPushNorCudafesOwnTextEndsTheHead) {
