@@ -1,11 +1,11 @@
 # Turns every file in a folder into a row {name, text} of embedded_facts.inc, for src/base/facts.cpp.
 function(cukit_embed_facts target folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(arrays "")
   set(rows "")
   foreach(file IN LISTS files)
-    get_filename_component(name ${file} NAME)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/${folder} ${file})
     string(MD5 id ${name})
     file(READ ${file} bytes HEX)
     # An array, not a string literal: MSVC limits the length of those.

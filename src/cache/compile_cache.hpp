@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cache/dependencies.hpp"
-#include "cache/entry.hpp"
-#include "cache/local_storage.hpp"
-#include "cache/remote_cache.hpp"
+#include "cache/dependencies/dependencies.hpp"
+#include "cache/storage/entry.hpp"
+#include "cache/storage/local_storage.hpp"
+#include "cache/storage/remote_cache.hpp"
 
 namespace cukit {
 

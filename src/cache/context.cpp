@@ -5,9 +5,9 @@
 #include "base/facts.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "cache/dependencies/search_paths.hpp"
 #include "cache/facts.hpp"
-#include "cache/packing.hpp"
-#include "cache/search_paths.hpp"
+#include "cache/storage/packing.hpp"
 #include "os/stamp_reader.hpp"
 #include "os/system.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "cache/file_digests.hpp"
+#include "cache/dependencies/file_digests.hpp"
 #include "cache/path_map.hpp"
 #include "os/process.hpp"
 

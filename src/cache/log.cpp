@@ -5,8 +5,8 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "cache/local_storage.hpp"
-#include "cache/packing.hpp"
+#include "cache/storage/local_storage.hpp"
+#include "cache/storage/packing.hpp"
 
 namespace cukit {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "cache/entry.hpp"
+#include "cache/storage/entry.hpp"
 
 // The log of recent compiles, which lies beside the cache's entries.
 namespace cukit {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "cache/entry.hpp"
+#include "cache/storage/entry.hpp"
 
 // Checks outputs on their way into the cache, and writes them on their way out.
 namespace cukit {

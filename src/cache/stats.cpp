@@ -8,7 +8,7 @@
 #include "base/lease.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
-#include "cache/local_storage.hpp"
+#include "cache/storage/local_storage.hpp"
 #include "os/files.hpp"
 
 namespace cukit {

@@ -8,7 +8,7 @@
 #include "install/flat_layout.hpp"
 #include "install/store.hpp"
 #include "setup/install_plans.hpp"
-#include "setup/lock.hpp"
+#include "setup/project/lock.hpp"
 
 namespace cukit::cli {
 namespace {

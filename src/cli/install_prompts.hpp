@@ -7,7 +7,7 @@
 #include "compat/choice.hpp"
 #include "install/install.hpp"
 #include "os/types.hpp"
-#include "setup/project.hpp"
+#include "setup/project/project.hpp"
 
 namespace cukit::cli {
 

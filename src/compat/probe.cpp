@@ -51,7 +51,7 @@ ProbeResult probe_in(const Path& folder, const Toolkit& toolkit, const HostCompi
   if (options.source) {
     append(arguments, {"-x", "cu", "-dc", fs::absolute(*options.source).string(), "-o", output});
   } else {
-    write_file(folder / "probe.cu", embedded_file("probe.cu"));
+    write_file(folder / "probe.cu", embedded_file("probes/probe.cu"));
     append(arguments, {"probe.cu", "-o", output});
   }
   os::Command command = isolated_nvcc(toolkit, host, arguments);

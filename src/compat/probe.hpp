@@ -19,7 +19,7 @@ struct ProbeResult {
 // nvcc with this host compiler, apart from the user's NVCC_ variables and in English.
 os::Command isolated_nvcc(const Toolkit& toolkit, const HostCompiler& host, const Strings& arguments);
 
-// One attempt: builds config/probe.cu and starts it, or compiles the user's own source.
+// One attempt: builds config/probes/probe.cu and starts it, or compiles the user's own source.
 ProbeResult run_probe(const Toolkit& toolkit, const HostCompiler& host, const JudgeOptions& options,
                       const Strings& flags);
 

@@ -49,7 +49,7 @@ Check check_launch(const Toolchain& toolchain, const std::vector<Gpu>& gpus) {
   }
   const TempDir folder;
   const Path program = folder.path() / formatted("launch{}", os::platform().executable_suffix);
-  write_file(folder.path() / "launch.cu", embedded_file("launch.cu"));
+  write_file(folder.path() / "launch.cu", embedded_file("probes/launch.cu"));
   Strings arguments = toolchain.flags;
   append(arguments, architecture_arguments(architectures));
   append(arguments, {"launch.cu", "-o", program.filename().string()});

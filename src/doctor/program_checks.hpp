@@ -11,7 +11,7 @@ namespace cukit {
 // The CUDA version that a PyTorch was built with, against the toolkit.
 Check check_pytorch(const Version& cuda, const Toolkit& toolkit);
 
-// Builds config/launch.cu for the profile's architectures, or else for these GPUs, and runs it.
+// Builds config/probes/launch.cu for the profile's architectures, or else for these GPUs, and runs it.
 Check check_launch(const Toolchain& toolchain, const std::vector<Gpu>& gpus);
 
 }  // namespace cukit

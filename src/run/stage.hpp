@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cache/recorder.hpp"
+#include "cache/dependencies/recorder.hpp"
 #include "os/process.hpp"
 
 namespace cukit {

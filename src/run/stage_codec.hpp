@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/entry.hpp"
+#include "cache/storage/entry.hpp"
 #include "run/stage.hpp"
 
 namespace cukit {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cache/compile_cache.hpp"
 #include "os/system.hpp"
-#include "setup/project.hpp"
+#include "setup/project/project.hpp"
 
 namespace cukit {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "install/components.hpp"
 #include "install/platform.hpp"
-#include "setup/lock.hpp"
+#include "setup/project/lock.hpp"
 
 namespace cukit {
 

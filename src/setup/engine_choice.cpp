@@ -13,7 +13,7 @@
 #include "detect/detect.hpp"
 #include "os/system.hpp"
 #include "profile/profile.hpp"
-#include "setup/fast_path.hpp"
+#include "setup/checks/fast_path.hpp"
 
 namespace cukit {
 namespace {

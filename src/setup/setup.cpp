@@ -11,11 +11,11 @@
 #include "profile/profile_folder.hpp"
 #include "setup/architecture_choice.hpp"
 #include "setup/changes.hpp"
+#include "setup/checks/readiness.hpp"
 #include "setup/cross_tools.hpp"
 #include "setup/install_plans.hpp"
-#include "setup/lock.hpp"
-#include "setup/project_request.hpp"
-#include "setup/readiness.hpp"
+#include "setup/project/lock.hpp"
+#include "setup/project/project_request.hpp"
 #include "setup/target.hpp"
 
 namespace cukit {

@@ -8,7 +8,7 @@
 #include "os/system.hpp"
 #include "profile/profile_folder.hpp"
 #include "setup/cross_tools.hpp"
-#include "setup/project_request.hpp"
+#include "setup/project/project_request.hpp"
 
 namespace cukit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "setup/project.hpp"
-#include "setup/python.hpp"
+#include "setup/project/project.hpp"
+#include "setup/python/python.hpp"
 #include "setup/resolve.hpp"
 #include "setup/tool_request.hpp"
 

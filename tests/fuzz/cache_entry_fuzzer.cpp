@@ -1,8 +1,8 @@
 #include <cstdint>
 
-#include "cache/dependencies.hpp"
-#include "cache/manifest.hpp"
+#include "cache/dependencies/dependencies.hpp"
 #include "cache/output_files.hpp"
+#include "cache/storage/manifest.hpp"
 
 // What a remote cache may send.
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/build_support.hpp"
-#include "setup/compile_commands.hpp"
+#include "setup/editors/compile_commands.hpp"
 
 namespace cukit::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/json_output.hpp"
 #include "install/driver_advice.hpp"
 #include "setup/active.hpp"
-#include "setup/machine_checks.hpp"
-#include "setup/self_test.hpp"
+#include "setup/checks/machine_checks.hpp"
+#include "setup/checks/self_test.hpp"
 
 namespace cukit::cli {
 namespace {

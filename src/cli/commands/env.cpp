@@ -9,7 +9,7 @@
 #include "profile/script_environment.hpp"
 #include "profile/shim.hpp"
 #include "setup/build_environment.hpp"
-#include "setup/clangd.hpp"
+#include "setup/editors/clangd.hpp"
 
 namespace cukit::cli {
 namespace {

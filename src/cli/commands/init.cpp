@@ -2,7 +2,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/profile_output.hpp"
-#include "setup/new_project.hpp"
+#include "setup/project/new_project.hpp"
 
 namespace cukit::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "install/components.hpp"
 #include "install/platform.hpp"
 #include "setup/install_plans.hpp"
-#include "setup/lock.hpp"
+#include "setup/project/lock.hpp"
 
 namespace cukit::cli {
 namespace {

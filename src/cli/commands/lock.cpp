@@ -1,4 +1,4 @@
-#include "setup/lock.hpp"
+#include "setup/project/lock.hpp"
 
 #include "base/files.hpp"
 #include "base/text.hpp"

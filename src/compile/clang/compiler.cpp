@@ -82,7 +82,7 @@ std::optional<std::string> clang_probe_failure(const ProvenClang& clang, const C
   if (clang.version.part(0) < clang_facts().least_version) return "too old";
   const TempDir folder;
   const std::string source = (folder.path() / "probe.cu").string();
-  write_file(source, embedded_file("clang_probe.cu"));
+  write_file(source, embedded_file("probes/clang_probe.cu"));
   const DeviceTarget target{default_architecture(setting.architectures)};
   os::Command compile{clang.program, device_pass_arguments(clang, {}, {target}, target)};
   append(compile.arguments, {"-S", source, "-o", source + ".ptx"});

@@ -4,7 +4,7 @@
 #include <string>
 #include <variant>
 
-#include "cache/dependencies.hpp"
+#include "cache/dependencies/dependencies.hpp"
 
 // Finds the names of headers that a preprocessor may have looked for. It evaluates no condition, so it finds
 // too many rather than too few.

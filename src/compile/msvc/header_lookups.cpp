@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cache/recorder.hpp"
+#include "cache/dependencies/recorder.hpp"
 #include "compile/msvc/directives.hpp"
 #include "compile/msvc/windows_listing.hpp"
 #include "os/code_page.hpp"

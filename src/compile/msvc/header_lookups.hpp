@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "cache/dependencies.hpp"
+#include "cache/dependencies/dependencies.hpp"
 
 // Windows cannot show which files a program opens, so this works out what cl.exe depended on. Its line
 // markers name the files that it read, and those name every header that it may have sought, in any of its

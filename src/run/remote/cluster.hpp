@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "cache/entry.hpp"
-#include "cache/remote_trouble.hpp"
+#include "cache/storage/entry.hpp"
+#include "cache/storage/remote_trouble.hpp"
 #include "net/reapi/server.hpp"
 
 namespace cukit {

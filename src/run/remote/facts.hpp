@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cache/entry.hpp"
+#include "cache/storage/entry.hpp"
 
 namespace cukit {
 

@@ -74,7 +74,7 @@ std::optional<bool> probe_resuming(const ToolRun& real) {
   std::erase_if(words,
                 [](const std::string& word) { return word == "--promote_warnings" || word == "-Werror"; });
   words.insert(words.begin(), {"--diag_warning", "177"});
-  const std::string text(embedded_file("warm_probe.ii"));
+  const std::string text(embedded_file("probes/warm_probe.ii"));
   std::optional<PausedTool> tool = pause_after(text.substr(0, text.rfind("\n# ") + 1), run);
   if (!tool) return std::nullopt;
   for (const std::string_view value : {"1", "sizeof(T) + 2"}) {

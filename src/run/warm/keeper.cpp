@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "cache/packing.hpp"
+#include "cache/storage/packing.hpp"
 #include "os/system.hpp"
 
 namespace cukit {

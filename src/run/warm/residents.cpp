@@ -5,7 +5,7 @@
 #include "base/hash.hpp"
 #include "base/home.hpp"
 #include "base/text.hpp"
-#include "cache/packing.hpp"
+#include "cache/storage/packing.hpp"
 #include "os/folders.hpp"
 #include "os/memory.hpp"
 #include "os/resident.hpp"

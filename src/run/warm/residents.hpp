@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/lease.hpp"
-#include "cache/entry.hpp"
+#include "cache/storage/entry.hpp"
 #include "os/files.hpp"
 
 // This user's residents, each in a folder of its own, and the limits that they keep to.

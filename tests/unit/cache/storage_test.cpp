@@ -1,9 +1,9 @@
-#include "cache/local_storage.hpp"
+#include "cache/storage/local_storage.hpp"
 
-#include "cache/manifest.hpp"
 #include "cache/output_files.hpp"
-#include "cache/packing.hpp"
 #include "cache/stats.hpp"
+#include "cache/storage/manifest.hpp"
+#include "cache/storage/packing.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {

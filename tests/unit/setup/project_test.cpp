@@ -1,4 +1,4 @@
-#include "setup/project.hpp"
+#include "setup/project/project.hpp"
 
 #include <random>
 
@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "doctor/missing_component.hpp"
 #include "install/components.hpp"
-#include "setup/lock.hpp"
+#include "setup/project/lock.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
