@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "child.hpp"
 
