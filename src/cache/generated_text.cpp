@@ -1,46 +1,14 @@
 #include "cache/generated_text.hpp"
 
-#include <cctype>
-#include <charconv>
 #include <map>
 
+#include "base/source_lines.hpp"
 #include "base/text.hpp"
 
 namespace cukit {
 namespace {
 
 using Lines = std::vector<std::string_view>;
-
-// Returns the end of the raw string that opens at `start`, or just `start` + 2 if none does.
-std::size_t end_of_raw_string(std::string_view text, std::size_t start) {
-  constexpr std::size_t kLongestOpener = 18;
-  const std::size_t open = text.find_first_of("()\\ \n\"", start + 2);
-  if (open == std::string_view::npos || text[open] != '(' || open - start > kLongestOpener) return start + 2;
-  const std::string closer = formatted("){}\"", text.substr(start + 2, open - start - 2));
-  const std::size_t close = text.find(closer, open);
-  return close == std::string_view::npos ? start + 2 : close + closer.size();
-}
-
-// Inside a raw string, what looks like a directive or a blank line is data, so the string stays in one line.
-Lines logical_lines(std::string_view text) {
-  Lines lines;
-  std::size_t raw = text.find("R\"");
-  for (std::size_t start = 0; start < text.size();) {
-    std::size_t end = std::min(text.find('\n', start), text.size());
-    while (raw < end) {
-      const std::size_t after = end_of_raw_string(text, raw);
-      if (after > end) end = std::min(text.find('\n', after), text.size());
-      raw = text.find("R\"", after);
-    }
-    lines.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return lines;
-}
-
-bool is_line_marker(std::string_view line) {
-  return line.size() > 2 && line.starts_with("# ") && std::isdigit(static_cast<unsigned char>(line[2])) != 0;
-}
 
 bool asks_for_lines(const std::string& text) {
   return long_text_contains(text, "builtin_LINE") || long_text_contains(text, "builtin_source_location") ||
@@ -74,12 +42,10 @@ std::string code_of(const Lines& lines, std::size_t size) {
   LineOrder* file = &files[""];
   std::int64_t number = 1;
   for (const std::string_view line : lines) {
-    if (is_line_marker(line)) {
-      std::from_chars(line.data() + 2, line.data() + line.size(), number);
-      const std::size_t open = line.find('"');
-      const std::size_t close = line.rfind('"');
-      if (open >= close) continue;
-      place = {line.substr(open, close + 1 - open), contains(line.substr(close), "3")};
+    if (const std::optional<LineMarker> marker = line_marker(line)) {
+      number = marker->line;
+      if (!contains(line, "\"")) continue;
+      place = {marker->file, marker->is_system_header()};
       // What comes before the first header is cudafe++'s own, though it is numbered as the source's lines.
       if (files.size() == 2 && !files.contains(place.first)) {
         for (auto& [name, order] : files) order = {};
@@ -89,7 +55,7 @@ std::string code_of(const Lines& lines, std::size_t size) {
     }
     if (!trim(line).empty()) {
       if (place != written_place)
-        code.append("# 0 ").append(place.first).append(place.second ? " 3\n" : "\n");
+        code.append("# 0 \"").append(place.first).append(place.second ? "\" 3\n" : "\"\n");
       written_place = place;
       if (const std::optional<std::size_t> twin = file->earlier(number))
         code.append("# = ").append(std::to_string(*twin)).push_back('\n');
@@ -104,12 +70,11 @@ std::string code_of(const Lines& lines, std::size_t size) {
 std::optional<std::size_t> end_of_dead_block(const Lines& lines, std::size_t first) {
   int depth = 0;
   for (std::size_t index = first; index < lines.size(); ++index) {
-    const std::string_view line = trim(lines[index]);
-    if (!line.starts_with('#')) continue;
-    const std::string_view directive = trim(line.substr(1));
-    if (directive.starts_with("if")) ++depth;
-    if (directive.starts_with("el") && depth == 1) return std::nullopt;
-    if (directive.starts_with("endif") && --depth == 0) return index;
+    const std::optional<Directive> directive = directive_in(lines[index]);
+    if (!directive) continue;
+    if (directive->name.starts_with("if")) ++depth;
+    if (directive->name.starts_with("el") && depth == 1) return std::nullopt;
+    if (directive->name == "endif" && --depth == 0) return index;
   }
   return std::nullopt;
 }
@@ -130,7 +95,7 @@ std::string without_device_code(const std::string& generated, bool options_recor
       continue;
     }
     // The block's length still counts, unless a marker renumbers what follows.
-    if (*end + 1 == lines.size() || !is_line_marker(lines[*end + 1])) {
+    if (*end + 1 == lines.size() || !line_marker(lines[*end + 1])) {
       for (std::size_t dead = index; dead <= *end; ++dead)
         live.insert(live.end(), std::ranges::count(lines[dead], '\n') + 1, "");
     }
@@ -147,7 +112,7 @@ bool asks_for_file_name(std::string_view text, const std::function<bool(std::str
   if (!long_text_contains(text, "builtin_FILE") && !long_text_contains(text, "source_location")) return false;
   std::string_view marker;
   for (const std::string_view line : logical_lines(text)) {
-    if (is_line_marker(line)) {
+    if (line_marker(line)) {
       marker = line;
     } else if ((contains(line, "builtin_FILE") || contains(line, "source_location")) && is_chosen(marker)) {
       return true;
@@ -162,7 +127,7 @@ std::string with_file_names(std::string_view text,
   result.reserve(text.size());
   std::size_t copied = 0;
   for (const std::string_view line : logical_lines(text)) {
-    if (!is_line_marker(line) && !line.starts_with("\t.file\t")) continue;
+    if (!line_marker(line) && !line.starts_with("\t.file\t")) continue;
     const auto start = static_cast<std::size_t>(line.data() - text.data());
     result.append(text.substr(copied, start - copied)).append(rewrite(line));
     copied = start + line.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/compile_cache.hpp"
 #include "compile/arguments/outputs.hpp"
 #include "compile/engine.hpp"
 

@@ -4,11 +4,19 @@
 #include "base/notes.hpp"
 #include "base/text.hpp"
 #include "cache/stats.hpp"
+#include "compile/clang/engine.hpp"
+#include "compile/clang/host_assembly.hpp"
 #include "compile/command_cache.hpp"
+#include "compile/dependency_file.hpp"
+#include "compile/msvc/cl_stages.hpp"
+#include "compile/nvcc/early_device_compile.hpp"
+#include "compile/nvcc/early_host_compile.hpp"
 #include "compile/portable.hpp"
 #include "os/interrupt.hpp"
 #include "os/system.hpp"
+#include "run/executor.hpp"
 #include "run/scratch.hpp"
+#include "run/stage_runner.hpp"
 
 namespace cukit {
 namespace {
@@ -18,15 +26,22 @@ constexpr double kPartialHitShare = 0.2;
 
 Seconds time_of_day() { return std::chrono::system_clock::now().time_since_epoch(); }
 
-// Reads each product as soon as its stage ends, since another build may write over it before this one is
-// done.
-class ProductReader final : public StageHandler {
+StageResult perform(const action::RunTool& /*action*/, const StageJob& job) { return job.run(job.stage); }
+
+// Does each stage's action. It reads each product as soon as its stage ends, since another build may write
+// over it before this one is done.
+class StagePerformer final : public StageHandler {
  public:
-  ProductReader(StageHandler& engine, bool is_wanted) : engine_(engine), is_wanted_(is_wanted) {}
+  StagePerformer(Runner& runner, bool may_use_nvcc, bool reads_products)
+      : runner_(runner), may_use_nvcc_(may_use_nvcc), reads_products_(reads_products) {}
 
   StageResult run(const Stage& stage, const std::stop_token& stop) override {
-    StageResult result = engine_.run(stage, stop);
-    for (const Path& product : is_wanted_ ? stage.products : Paths()) {
+    const auto work = [&] {
+      return std::visit([&](const auto& action) { return perform(action, StageJob{stage, runner_, stop}); },
+                        stage.action);
+    };
+    StageResult result = may_use_nvcc_ ? work() : without_nvcc(work);
+    for (const Path& product : reads_products_ ? stage.products : Paths()) {
       std::optional<std::string> content = try_read_file(product);
       const std::scoped_lock lock(mutex_);
       products_[product] = std::move(content);
@@ -34,11 +49,12 @@ class ProductReader final : public StageHandler {
     return result;
   }
 
-  Products take() { return std::move(products_); }
+  Products take_products() { return std::move(products_); }
 
  private:
-  StageHandler& engine_;
-  bool is_wanted_;
+  Runner& runner_;
+  bool may_use_nvcc_;
+  bool reads_products_;
   std::mutex mutex_;
   Products products_;
 };
@@ -129,6 +145,7 @@ class Compilation {
       return hand_over(record_, "few processes are allowed");
     const Scratch scratch;
     StageRunner runner(mode_, cache_ ? &*cache_ : nullptr, context_, scratch.path().generic_string());
+    if (invocation_.depends_on_gpu()) runner.depend_on(Uncacheable{"-arch=native depends on the GPU"});
     const OrPassthrough<Plan> planned = engine_.plan(invocation_, runner);
     if (const auto* const declined = std::get_if<Passthrough>(&planned))
       return hand_over(record_, declined->reason);
@@ -136,9 +153,9 @@ class Compilation {
     record_.why = whole ? whole->explain_miss() : "the cache is off";
 
     const Seconds planned_after = time_of_day() - record_.started;
-    ProductReader reader(engine_, whole && whole->is_storable());
+    StagePerformer performer(runner, engine_.name() == "nvcc", whole && whole->is_storable());
     print(plan.preface);
-    record_.stages = execute(plan.stages, reader, runner.slots(), [&](const StageRecord& stage) {
+    record_.stages = execute(plan.stages, performer, runner.slots(), [&](const StageRecord& stage) {
       if (!scratch.is_intact()) throw NeedsNvcc("the temporary folder was removed");
       print(stage.outcome.printed);
     });
@@ -157,7 +174,7 @@ class Compilation {
       record_.outcome = CompileOutcome::Failed;
     } else {
       const auto failure =
-          failure_of([&] { record_.not_stored = store(whole, reader.take(), runner, cost); });
+          failure_of([&] { record_.not_stored = store(whole, performer.take_products(), runner, cost); });
       if (failure) record_.not_stored = *failure;
     }
   }

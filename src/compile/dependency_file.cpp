@@ -3,7 +3,12 @@
 #include <set>
 #include <span>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/source_lines.hpp"
 #include "base/text.hpp"
+#include "cache/output_files.hpp"
+#include "compile/msvc/directives.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -11,19 +16,6 @@ namespace {
 
 // nvcc escapes spaces and nothing else, and turns the preprocessor's doubled backslashes around.
 std::string in_rule(std::string_view file) { return replace_all(replace_all(file, "\\\\", "/"), " ", "\\ "); }
-
-// Calls `visit` with the name and flags of every `# 1 "name" 1 ...`, which starts an included file.
-template <typename Visit>
-void for_each_included_file(std::string_view text, const Visit& visit) {
-  constexpr std::string_view kMarker = "\n# 1 \"";
-  for (std::size_t at = text.find(kMarker); at != std::string_view::npos; at = text.find(kMarker, at + 1)) {
-    std::string_view line = text.substr(at + kMarker.size());
-    line = line.substr(0, line.find('\n'));
-    const std::size_t quote = line.rfind('"');
-    const std::string_view flags = line.substr(quote + 1);
-    if (flags.starts_with(" 1") && !line.starts_with('<')) visit(line.substr(0, quote), flags);
-  }
-}
 
 std::string with_forward_slashes(const std::string& path) {
   return os::is_windows() ? replace_all(path, "\\", "/") : path;
@@ -46,6 +38,31 @@ std::string rule_text(const Strings& files, const DependencyStyle& style, bool m
   return rule + "\n" + (style.phony_targets ? phony : "");
 }
 
+std::string rule_from_gcc(const Paths& preprocessed, const Path& source, const DependencyStyle& style) {
+  Strings files = {in_rule(source.string())};
+  for (const Path& input : preprocessed) {
+    const std::string text = read_file(input);
+    for (const LineMarker& marker : markers_in(text)) {
+      const bool starts_header = marker.line == 1 && marker.enters_file() && !marker.file.starts_with('<');
+      if (starts_header && (style.system_headers || !marker.is_system_header()))
+        files.push_back(in_rule(marker.file));
+    }
+  }
+  return rule_text(files, style);
+}
+
+std::string rule_from_cl(const Paths& preprocessed, const Path& source, const DependencyStyle& style) {
+  const std::string written = with_forward_slashes(source.string());
+  Strings files = {in_rule(written)};
+  for (const Path& input : preprocessed) {
+    // nvcc.exe lists the source again when cl.exe spells it with backslashes.
+    for (const std::string& file : files_entered(read_file(input))) {
+      if (file != written) files.push_back(in_rule(with_forward_slashes(file)));
+    }
+  }
+  return replace_all(rule_text(files, style, true), "\n", "\r\n");
+}
+
 }  // namespace
 
 DependencyStyle dependency_style(const Invocation& invocation, const Path& source) {
@@ -58,32 +75,44 @@ DependencyStyle dependency_style(const Invocation& invocation, const Path& sourc
           .phony_targets = invocation.has("--generate-dependency-targets")};
 }
 
-std::string nvcc_dependency_rule(const Strings& preprocessed, const Path& source,
-                                 const DependencyStyle& style) {
-  Strings files = {in_rule(source.string())};
-  for (const std::string& text : preprocessed) {
-    for_each_included_file(text, [&](std::string_view file, std::string_view flags) {
-      if (style.system_headers || !contains(flags, "3")) files.push_back(in_rule(file));
-    });
+StageResult perform(const action::WriteDependencyFile& action, const StageJob& job) {
+  const std::string rule = action.is_from_cl ? rule_from_cl(job.stage.inputs, action.source, action.style)
+                                             : rule_from_gcc(job.stage.inputs, action.source, action.style);
+  try {
+    write_output_file(job.stage.outputs.front(), rule);
+  } catch (const Error&) {
+    throw NeedsNvcc("the dependency file cannot be written");
   }
-  return rule_text(files, style);
-}
-
-std::string windows_dependency_rule(const Strings& entered, const Path& source,
-                                    const DependencyStyle& style) {
-  const std::string written = with_forward_slashes(source.string());
-  Strings files = {in_rule(written)};
-  // nvcc.exe lists the source again when cl.exe spells it with backslashes.
-  for (const std::string& file : entered) {
-    if (file != written) files.push_back(in_rule(with_forward_slashes(file)));
-  }
-  return replace_all(rule_text(files, style, true), "\n", "\r\n");
+  return {.why = "always runs"};
 }
 
 std::string dependency_rule(const Paths& headers, const Path& source, const DependencyStyle& style) {
   Strings files = {escaped_for_make(source)};
   std::ranges::transform(headers, std::back_inserter(files), escaped_for_make);
   return rule_text(files, style);
+}
+
+Paths parse_make_rule(std::string_view rule) {
+  Paths files;
+  std::string word;
+  bool past_target = false;
+  const auto end_word = [&] {
+    if (past_target && !word.empty()) files.emplace_back(word);
+    past_target = past_target || word.ends_with(':');
+    word.clear();
+  };
+  for (std::size_t at = 0; at < rule.size(); ++at) {
+    const std::string_view pair = rule.substr(at, 2);
+    if (pair == "\\ " || pair == "\\\t" || pair == "\\#" || pair == "\\:" || pair == "$$") {
+      word += rule[++at];
+    } else if (pair == "\\\n" || rule[at] == ' ' || rule[at] == '\n') {
+      end_word();
+    } else {
+      word += rule[at];
+    }
+  }
+  end_word();
+  return files;
 }
 
 }  // namespace cukit

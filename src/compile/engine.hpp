@@ -2,8 +2,7 @@
 
 #include "compile/arguments/invocation.hpp"
 #include "compile/passthrough.hpp"
-#include "run/executor.hpp"
-#include "run/stage_runner.hpp"
+#include "run/runner.hpp"
 
 namespace cukit {
 
@@ -12,16 +11,18 @@ struct Plan {
   Printed preface;            // nvcc's own warnings
 };
 
-// Turns one command into stages, and does the work of those that have a rule.
-class CompileEngine : public StageHandler {
+// Turns one command into stages.
+class CompileEngine {
  public:
+  virtual ~CompileEngine() = default;
+
   virtual std::string name() const = 0;
   // What tells this engine's results from others in the key of a command.
   virtual Strings key_words(const Invocation& invocation) const = 0;
   // Whether the arguments alone show that nvcc must run the command.
   virtual std::optional<Passthrough> objection(const Invocation& invocation) const = 0;
-  // The engine goes on to use the invocation and the runner while its stages run.
-  virtual OrPassthrough<Plan> plan(const Invocation& invocation, StageRunner& runner) = 0;
+  // The runner serves to ask tools, as for their listing or their options.
+  virtual OrPassthrough<Plan> plan(const Invocation& invocation, Runner& runner) = 0;
 };
 
 }  // namespace cukit

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/source_lines.hpp"
 #include "base/text.hpp"
-#include "compile/include_scan.hpp"
 
 namespace cukit {
 namespace {
@@ -18,7 +18,7 @@ bool names_driver_function(std::string_view text) {
 }
 
 std::optional<Path> find_local(const HeaderName& header, const Path& includer, Paths folders) {
-  if (header.quoted) folders.insert(folders.begin(), includer.parent_path());
+  if (header.is_quoted) folders.insert(folders.begin(), includer.parent_path());
   for (const Path& folder : folders) {
     if (is_file(folder / header.name)) return folder / header.name;
   }
@@ -36,10 +36,12 @@ LocalSources scan_local_sources(const Paths& sources, const Paths& include_folde
     const std::optional<std::string> text = try_read_file(file);
     if (!text) continue;  // the compiler will report it
     local.calls_driver_api = local.calls_driver_api || names_driver_function(*text);
-    for (const HeaderName& header : scan_includes(*text)) {
-      const std::optional<Path> found = find_local(header, file, include_folders);
+    for (const Directive& directive : directives_in(*text)) {
+      const std::optional<HeaderName> header = leading_header_name(directive.operand);
+      if (!header || !directive.name.starts_with("include")) continue;
+      const std::optional<Path> found = find_local(*header, file, include_folders);
       if (found && seen.insert(real_path(*found)).second) local.files.push_back(*found);
-      if (!has(local.header_names, header.name)) local.header_names.push_back(header.name);
+      if (!has(local.header_names, header->name)) local.header_names.push_back(header->name);
     }
   }
   return local;

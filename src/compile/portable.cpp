@@ -166,13 +166,15 @@ Strings prefix_map_options(const Context& context, bool has_debug_information) {
 Stage portable_ptx_stage(const Stage& writer, const Path& ptx) {
   return {.name = "relative paths",
           .source = writer.source,
-          .rule = std::string(kPortablePtxRule),
+          .action = action::MakePtxPortable(),
           .inputs = {ptx},
           .outputs = {ptx},
           .products = has(writer.products, ptx) ? Paths{ptx} : Paths()};
 }
 
-void make_ptx_portable(const Path& ptx, const PathMap& paths) {
+StageResult perform(const action::MakePtxPortable& /*action*/, const StageJob& job) {
+  const Path& ptx = job.stage.outputs.front();
+  const PathMap& paths = job.runner.context().paths();
   write_output_file(
       ptx, with_file_names(read_file(ptx), [&](std::string_view line) {
         // The line is `.file 1 "name"`, or has a folder and a name. Given a time and a size,
@@ -184,6 +186,7 @@ void make_ptx_portable(const Path& ptx, const PathMap& paths) {
           return std::string(line);
         return formatted("{}\"{}\", 1, 1", pieces.front(), portable_name(paths, file.string()));
       }));
+  return {.why = "always runs"};
 }
 
 }  // namespace cukit

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compile/arguments/invocation.hpp"
-#include "run/stage.hpp"
+#include "run/runner.hpp"
 
 // Compiles paths below a base folder as relative ones, so that every copy of a project gives the same bytes.
 // The tools still get the real paths, and so messages and dependency files name the real files.
@@ -29,8 +29,7 @@ std::string name_for_module_id(const PathMap& paths, const std::string& file);
 Strings prefix_map_options(const Context& context, bool has_debug_information);
 
 // A stage that rewrites the line information of a PTX file in place, with those names and a fixed time.
-inline constexpr std::string_view kPortablePtxRule = "portable ptx";
 Stage portable_ptx_stage(const Stage& writer, const Path& ptx);
-void make_ptx_portable(const Path& ptx, const PathMap& paths);
+StageResult perform(const action::MakePtxPortable& action, const StageJob& job);
 
 }  // namespace cukit

@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned kFewestCiccThreads = 2;
 
 // The answer comes from the cache after the first time.
-bool offers_split(const Path& program, const os::EnvironmentChanges& environment, StageRunner& runner) {
+bool offers_split(const Path& program, const os::EnvironmentChanges& environment, Runner& runner) {
   const Stage help{.command = {program, {"--help"}, environment}, .caching = Caching::Local};
   return contains(runner.run(help, {}).printed.out, formatted("-{} ", kSplitOption));
 }
@@ -24,7 +24,7 @@ Strings SplitEngine::key_words(const Invocation& invocation) const {
   return words;
 }
 
-OrPassthrough<Plan> SplitEngine::plan(const Invocation& invocation, StageRunner& runner) {
+OrPassthrough<Plan> SplitEngine::plan(const Invocation& invocation, Runner& runner) {
   OrPassthrough<Plan> planned = engine_->plan(invocation, runner);
   auto* const plan = std::get_if<Plan>(&planned);
   if (plan == nullptr || invocation.has("--split-compile") || invocation.has("--split-compile-extended"))

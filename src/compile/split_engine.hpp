@@ -17,10 +17,7 @@ class SplitEngine final : public CompileEngine {
   std::optional<Passthrough> objection(const Invocation& invocation) const override {
     return engine_->objection(invocation);
   }
-  OrPassthrough<Plan> plan(const Invocation& invocation, StageRunner& runner) override;
-  StageResult run(const Stage& stage, const std::stop_token& stop) override {
-    return engine_->run(stage, stop);
-  }
+  OrPassthrough<Plan> plan(const Invocation& invocation, Runner& runner) override;
 
  private:
   std::unique_ptr<CompileEngine> engine_;

@@ -31,7 +31,7 @@ std::vector<Node> link_stages(const std::vector<Stage>& stages) {
     nodes[index].urgency += stage.weight;
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
       const auto is_written = [&](const Path& input) { return has(stages[earlier].outputs, input); };
-      if (stage.products.empty() && std::ranges::none_of(stage.inputs, is_written) &&
+      if (!stage.waits_for_all && stage.products.empty() && std::ranges::none_of(stage.inputs, is_written) &&
           std::ranges::none_of(stage.order_only_inputs, is_written)) {
         continue;
       }

@@ -45,48 +45,52 @@ FinalError no_memory_error(const Stage& stage, std::string_view sign, std::uint6
 
 }  // namespace
 
-os::Completed LocalRunner::run_once(const Stage& stage, os::Command command, os::CaptureOptions options,
-                                    MemoryClaim& claim, unsigned most_threads, const Launcher& launch) {
+LocalResult LocalRunner::run_once(ToolRun tool, MemoryClaim& claim, unsigned most_threads) {
+  Stage& stage = tool.stage;
   CompileSlots::Threads threads;
   if (stage.fewest_threads > 0) {
     threads = slots_.take_threads(most_threads);
     threads.count = std::max(threads.count, stage.fewest_threads);
-    command.arguments = with_thread_count(std::move(command.arguments), threads.count);
+    stage.command.arguments = with_thread_count(std::move(stage.command.arguments), threads.count);
   }
   std::stop_source either;
-  const std::stop_callback on_stop(options.stop, [&] { either.request_stop(); });
+  const std::stop_callback on_stop(tool.stop, [&] { either.request_stop(); });
   const std::jthread watcher([&](const std::stop_token& ended) {
     if (claim.watch(ended)) either.request_stop();
   });
-  options.stop = either.get_token();
-  os::Completed run = launch(command, options);
-  if (run.succeeded() && stage.fewest_threads > 0) restore_thread_count(stage, threads.count);
-  return run;
+  tool.stop = either.get_token();
+  const auto started = std::chrono::steady_clock::now();
+  LocalResult outcome = warm_.run(tool);
+  outcome.started = started;
+  if (outcome.result.succeeded() && stage.fewest_threads > 0) restore_thread_count(stage, threads.count);
+  return outcome;
 }
 
-os::Completed LocalRunner::run(const Stage& stage, os::Command command, const os::CaptureOptions& options,
-                               const Launcher& launch) {
+LocalResult LocalRunner::run(ToolRun tool) {
+  const Stage& stage = tool.stage;
+  os::Command& command = tool.stage.command;
   if (!os::variable(kAllocatorVariable)) command.environment[kAllocatorVariable] = kAllocatorSettings;
-  slots_.await_own_slot(options.stop);
+  slots_.await_own_slot(tool.stop);
   const MemoryHistory history(stage);
   MemoryEstimate estimate = history.estimate();
   for (bool is_alone = false;;) {
     MemoryClaim claim(estimate, is_alone, began_);
-    if (!claim.await_turn(options.stop)) return {.ending = os::Ending::Stopped, .exit_code = 1};
+    if (!claim.await_turn(tool.stop)) return {{.ending = os::Ending::Stopped, .exit_code = 1}};
     const os::Memory before = claim.memory();
     const std::uint64_t kills = os::memory_kills(before.group);
     // Each thread takes memory of its own.
     const auto most_threads =
         std::clamp<std::uint64_t>(before.available / estimate.bytes, 1, is_alone ? 1 : kMostThreads);
-    os::Completed run = run_once(stage, command, options, claim, static_cast<unsigned>(most_threads), launch);
+    LocalResult outcome = run_once(tool, claim, static_cast<unsigned>(most_threads));
+    const os::Completed& run = outcome.result;
     if (run.succeeded()) history.record(run.peak_memory);
-    if (run.succeeded() || options.stop.stop_requested()) return run;
+    if (run.succeeded() || tool.stop.stop_requested()) return outcome;
 
     if (run.ending != os::Ending::Stopped) {
       const std::optional<std::string> sign = sign_of_no_memory(run);
       if (sign && is_alone) throw no_memory_error(stage, *sign, run.peak_memory, before);
       // A compiler may report its killed child in another language, which the system's count still shows.
-      if (is_alone || (!sign && os::memory_kills(before.group) == kills)) return run;
+      if (is_alone || (!sign && os::memory_kills(before.group) == kills)) return outcome;
       is_alone = true;
       // Huge pages cost some memory.
       command.environment.erase(kAllocatorVariable);

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "run/compile_slots.hpp"
-#include "run/stage.hpp"
+#include "run/warm/warm_stages.hpp"
 
 namespace cukit {
 
@@ -13,23 +11,21 @@ class MemoryClaim;
 // threads.
 class LocalRunner {
  public:
-  // Does what os::capture does, or gives the same result in a quicker way.
-  using Launcher = std::function<os::Completed(const os::Command&, const os::CaptureOptions&)>;
+  explicit LocalRunner(WarmMode mode) : warm_(mode) {}
 
-  // Starts the stage's command once its memory is likely there. A tool that runs out of memory runs again
-  // alone, and if that fails too, an Error gives the figures.
-  os::Completed run(const Stage& stage, os::Command command, const os::CaptureOptions& options,
-                    const Launcher& launch);
+  // Starts the tool, or resumes a resident in its place, once its memory is likely there. A tool that runs
+  // out of memory runs again alone, and if that fails too, an Error gives the figures.
+  LocalResult run(ToolRun tool);
 
   CompileSlots& slots() { return slots_; }
 
  private:
-  os::Completed run_once(const Stage& stage, os::Command command, os::CaptureOptions options,
-                         MemoryClaim& claim, unsigned most_threads, const Launcher& launch);
+  LocalResult run_once(ToolRun tool, MemoryClaim& claim, unsigned most_threads);
 
   MachineSlots pool_;
   CompileSlots slots_{pool_};
   std::chrono::system_clock::time_point began_ = std::chrono::system_clock::now();
+  WarmStages warm_;
 };
 
 }  // namespace cukit

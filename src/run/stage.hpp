@@ -4,6 +4,7 @@
 
 #include "cache/dependencies/recorder.hpp"
 #include "os/process.hpp"
+#include "run/action.hpp"
 
 namespace cukit {
 
@@ -11,6 +12,7 @@ enum class Caching {
   Unwatched,  // nothing is learnt about it, so its whole command is not stored either
   Watched,    // it always runs, and what it reads counts for the whole command
   Local,      // its result is stored too, for this machine and these paths only
+  InPlace,    // like Local, but its first output is too large to copy, and becomes a link into the cache
   Shared,     // its result also goes to the remote cache
 };
 
@@ -20,15 +22,17 @@ enum class InputFilter { Everything, PreprocessedCode, HostCode };
 // The steps that spend their time on headers, where a warm compile can save it.
 enum class Phase { Other, Preprocessing, GccPreprocessing, Parsing, GccCodeGeneration };
 
+// Has cudafe++ or cicc work out a module id, and not read one.
+inline constexpr const char* kMakeModuleId = "--gen_module_id_file";
+
 using PathUses = std::vector<std::pair<os::Access, std::string>>;
 
-// The unit of work: one run of a tool. It is plain data, which gives the graph its edges, the cache its key
-// and the log its words.
+// The unit of work: mostly one run of a tool. It is plain data, which gives the graph its edges, the cache
+// its key and the log its words.
 struct Stage {
   std::string name;  // "cicc compute_90"
   Path source;
-  // What its engine does in place of just running the command, as a rule does in ninja. Mostly empty.
-  std::string rule;
+  Action action;
   os::Command command;
   // These come first, and are in no key: they change how the outputs are made but not what they are.
   Strings unkeyed_arguments;
@@ -40,7 +44,8 @@ struct Stage {
   // The user's files that it writes. A serial compiler would never get to them after a failure, so the
   // stage also waits for every stage before it.
   Paths products;
-  int weight = 1;  // its usual duration, relative to the others
+  bool waits_for_all = false;  // as a link must, which reads files that the plan does not name
+  int weight = 1;              // its usual duration, relative to the others
   // If not zero, its arguments hold kSplitOption, whose count may be lowered to this when processors are
   // busy.
   unsigned fewest_threads = 0;

@@ -84,19 +84,20 @@ std::vector<Condition> StageCodec::conditions_of_real_paths(const CacheEntry& en
   std::vector<Condition> conditions;
   if (stage_.phase == Phase::Parsing)
     conditions = context_.roots_named_in(stable_text(read_file(stage_.inputs.front())));
-  const bool hides_its_text = stage_.tool == ToolKind::Preprocessor &&
-                              stage_.filter == InputFilter::Everything && stage_.phase == Phase::Other &&
-                              !stage_.outputs.empty();
+  const bool leaves_no_source_text = stage_.tool == ToolKind::Preprocessor &&
+                                     stage_.filter == InputFilter::Everything &&
+                                     stage_.phase == Phase::Other && !stage_.outputs.empty();
   const bool writes_ptx = stage_.filter == InputFilter::PreprocessedCode && !entry.file_contents.empty();
   for (const Root& root : paths.roots()) {
-    if (!root.shown && (hides_its_text || (writes_ptx && long_text_contains(entry.file_contents.front(),
-                                                                            paths.stable(root.folder)))))
+    if (!root.shown &&
+        (leaves_no_source_text ||
+         (writes_ptx && long_text_contains(entry.file_contents.front(), paths.stable(root.folder)))))
       conditions.push_back(context_.condition(Condition::Kind::Roots, root.name));
   }
   return conditions;
 }
 
-bool StageCodec::shows_stand_in_and_real_path() const {
+bool StageCodec::names_a_root_both_ways() const {
   const std::vector<Root>& roots = context_.paths().roots();
   if (stage_.phase != Phase::Parsing || std::ranges::none_of(roots, &Root::has_stand_in)) return false;
   const std::string code = stable_text(read_file(stage_.inputs.front()));
@@ -139,7 +140,7 @@ bool StageCodec::restore(const CacheEntry& entry) const {
   Paths files;
   for (std::size_t index = 0; index < stage_.outputs.size(); ++index) {
     const std::string& content = entry.file_contents[index];
-    if (content.empty() && index > 0) continue;
+    if (index == 0 ? stage_.caching == Caching::InPlace : content.empty()) continue;
     files.push_back(stage_.outputs[index]);
     contents.push_back(is_text(content)
                            ? context_.paths().real(with_replaced(content, kScratchToken, scratch_.string()))

@@ -20,8 +20,8 @@ class StageCodec {
   CacheEntry entry_for(Strings contents, const Printed& printed) const;
   // What the entry's files and messages reveal that they depend on.
   std::vector<Condition> conditions_of(const CacheEntry& entry) const;
-  // Whether its input names one folder in both ways, which code might compare.
-  bool shows_stand_in_and_real_path() const;
+  // Whether its input names one root by both its stand-in and its real path, which code might compare.
+  bool names_a_root_both_ways() const;
 
   bool restore(const CacheEntry& entry) const;
   Printed printed_by(const CacheEntry& entry) const;

@@ -1,17 +1,17 @@
 #include "run/stage_runner.hpp"
 
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "cache/facts.hpp"
 #include "cache/generated_text.hpp"
 #include "cache/output_files.hpp"
-#include "os/system.hpp"
 
 namespace cukit {
 namespace {
 
 bool is_stored(const Stage& stage) {
-  return stage.caching == Caching::Local || stage.caching == Caching::Shared;
+  return stage.caching != Caching::Unwatched && stage.caching != Caching::Watched;
 }
 Sharing sharing_of(const Stage& stage) {
   return stage.caching == Caching::Shared ? Sharing::Shared : Sharing::Local;
@@ -27,7 +27,7 @@ std::vector<Condition::Kind> own_condition_kinds(const Stage& stage, bool has_pr
   std::vector<Condition::Kind> kinds;
   if (has_printed) kinds.push_back(Messages);
   if (has_printed && stage.filter != InputFilter::Everything) kinds.push_back(ExactInput);
-  if (stage.caching == Caching::Local) kinds.push_back(Roots);
+  if (stage.caching != Caching::Shared) kinds.push_back(Roots);
   if (stage.prints_context) append(kinds, {Environment, WorkingFolder});
   return kinds;
 }
@@ -60,27 +60,41 @@ Strings read_outputs(const Stage& stage) {
   return contents;
 }
 
-}  // namespace
-
-Path program_file(const os::Command& command, os::FileMonitor* monitor) {
-  if (command.program.has_parent_path()) return command.program;
-  const auto own = command.environment.find("PATH");
-  const std::optional<std::string> search_path =
-      own != command.environment.end() ? own->second : os::variable("PATH");
-  for (const Path& folder : split_search_path(search_path.value_or(""))) {
-    if (os::is_executable(folder / command.program)) return folder / command.program;
-    if (monitor != nullptr) monitor->before(os::Access::Execute, (folder / command.program).string());
-  }
-  return command.program;
+// Makes the output a link to the stored file with this hash. The tools that read such a file have no checksum
+// of their own, so a damaged one is refused here.
+bool link_to_stored(const Path& output, const std::string& hash) {
+  const Path stored = LocalStorage::file_for(digest_of(hash), output.extension().string());
+  const std::optional<std::string> bytes = try_read_file(stored);
+  if (!bytes || hash_of(*bytes) != hash) return false;
+  os::touch(stored);
+  std::error_code problem;
+  fs::remove(output, problem);
+  fs::create_symlink(stored, output, problem);
+  return !problem;
 }
+
+// Returns the hash, which stands for the content in the stage's entry.
+std::string store_in_place(const Path& output, std::string_view content, LocalStorage& storage) {
+  std::string hash = hash_of(content);
+  storage.save(digest_of(hash), content, output.extension().string());
+  link_to_stored(output, hash);
+  return hash;
+}
+
+bool restore_outputs(const Stage& stage, const StageCodec& codec, const CacheEntry& entry) {
+  return codec.restore(entry) && (stage.caching != Caching::InPlace ||
+                                  link_to_stored(stage.outputs.front(), entry.file_contents.front()));
+}
+
+}  // namespace
 
 StageRunner::StageRunner(CacheMode mode, CompileCache* cache, const Context& context, Path scratch)
     : mode_(mode),
       cache_(cache),
       context_(context),
       scratch_(std::move(scratch)),
-      warm_(mode == CacheMode::Verify ? WarmMode::Off : warm_mode()) {
-  // The trial of this must come before any stage's thread.
+      local_(mode == CacheMode::Verify ? WarmMode::Off : warm_mode()) {
+  // The first call forks, so it must come before any stage's thread.
   if (cache_ != nullptr) os::can_monitor_programs();
   if (cache_ == nullptr) dependencies_ = Uncacheable{"the cache is off"};
 }
@@ -117,17 +131,14 @@ StageResult StageRunner::start_tool(const Stage& stage, DependencyRecorder* moni
   bool is_warm = false;
   Placement placement;
   const auto asked = std::chrono::steady_clock::now();
-  const auto launch = [&](const os::Command& complete, const os::CaptureOptions& options) {
-    placement.waited = std::chrono::steady_clock::now() - asked;
-    ToolRun run{stage,   &context_,   scratch_, StageCodec(stage, context_, scratch_).own_search_folders(),
-                monitor, options.stop};
-    run.stage.command = complete;
-    WarmStages::Outcome outcome = warm_.run(run);
-    is_warm = outcome.is_resumed;
-    return std::move(outcome.result);
-  };
   const auto run_here = [&](const os::CaptureOptions& options) {
-    return local_.run(stage, command, options, launch);
+    ToolRun tool{stage,   &context_,   scratch_, StageCodec(stage, context_, scratch_).own_search_folders(),
+                 monitor, options.stop};
+    tool.stage.command = command;
+    LocalResult local = local_.run(std::move(tool));
+    placement.waited = local.started - asked;
+    is_warm = local.is_resumed;
+    return std::move(local.result);
   };
   os::Completed result =
       dispatcher_.run({stage, command, {.stop = stop, .monitor = monitor}, run_here}, placement);
@@ -156,8 +167,18 @@ bool StageRunner::note_module_id(const Stage& stage) {
 }
 
 StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
+  StageResult result = reuse_or_run(stage, stop);
+  // cicc's result is reused after lines have moved, but the launch stubs that it wrote keep the old numbers.
+  if (is_reused(result) && stage.filter == InputFilter::PreprocessedCode && !stage.records_lines)
+    reused_stubs_ = true;
+  if (reused_stubs_ && stage.filter == InputFilter::HostCode && contains(result.printed.err, ".stub.c"))
+    throw NeedsNvcc("a warning about a launch stub");
+  return result;
+}
+
+StageResult StageRunner::reuse_or_run(const Stage& stage, const std::stop_token& stop) {
   const StageCodec codec(stage, context_, scratch_);
-  if (codec.shows_stand_in_and_real_path()) throw NeedsNvcc("the code holds its temporary folder's path");
+  if (codec.names_a_root_both_ways()) throw NeedsNvcc("the code holds its temporary folder's path");
   Launch launch = prepare(stage, codec);
   if (!launch.recorder) return start_tool(stage, nullptr, stop);
 
@@ -166,7 +187,7 @@ StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
   Context context = context_;
   context.exact_input = [&] { return codec.exact_input(); };
   Lookup lookup = key ? cache_->find(*key, context, sharing_of(stage)) : Lookup();
-  if (lookup.hit && mode_ == CacheMode::On && codec.restore(lookup.hit->entry)) {
+  if (lookup.hit && mode_ == CacheMode::On && restore_outputs(stage, codec, lookup.hit->entry)) {
     note_module_id(stage);
     std::erase_if(lookup.hit->dependencies.conditions,
                   [](const Condition& condition) { return condition.subject == kOwnSubject; });
@@ -179,15 +200,20 @@ StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
 
   const auto started = std::chrono::steady_clock::now();
   StageResult result = start_tool(stage, launch.recorder.get(), stop);
-  if (key) result.why = lookup.change.empty() ? "new input or options" : lookup.change;
-  if (lookup.hit && mode_ == CacheMode::Verify) result.why = "verifying the cache";
+  if (key) result.why = lookup.change.empty() ? kNewInput : lookup.change;
+  const bool verifies = lookup.hit && mode_ == CacheMode::Verify;
+  if (lookup.hit) result.why = verifies ? "verifying the cache" : "the stored result is gone or damaged";
   if (result.exit_code != 0) return result;
 
   // A later stage may write over these files, so they are read now.
   const bool is_inspected = key || (!context_.paths().empty() && stage.tool != ToolKind::Preprocessor);
-  CacheEntry entry = codec.entry_for(is_inspected ? read_outputs(stage) : Strings(), result.printed);
+  Strings contents = is_inspected ? read_outputs(stage) : Strings();
+  const bool is_in_place = stage.caching == Caching::InPlace;
+  if (is_in_place)
+    contents.front() = store_in_place(stage.outputs.front(), contents.front(), cache_->local());
+  CacheEntry entry = codec.entry_for(std::move(contents), result.printed);
   entry.cost = std::chrono::steady_clock::now() - started - result.placement.waited;
-  if (!note_module_id(stage) && lookup.hit && mode_ == CacheMode::Verify)
+  if (!note_module_id(stage) && verifies && !is_in_place)
     verify_same(lookup.hit->entry, entry, stage.outputs);
   std::vector<Condition> own_conditions;
   for (const Condition::Kind kind : own_condition_kinds(stage, !result.printed.empty()))
@@ -210,14 +236,6 @@ void StageRunner::record(const Stage& stage, DependencyRecorder& recorder, const
   if (!key || dependencies == nullptr) return;
   append(dependencies->conditions, own_conditions);
   cache_->store(*key, *dependencies, entry, sharing_of(stage));
-}
-
-std::pair<StageResult, Observation> StageRunner::run_and_observe(const Stage& stage,
-                                                                 const std::stop_token& stop) {
-  const Launch launch = prepare(stage, StageCodec(stage, context_, scratch_));
-  StageResult result = start_tool(stage, launch.recorder.get(), stop);
-  return {std::move(result),
-          launch.recorder ? launch.recorder->finish() : Uncacheable{"the stage is not watched"}};
 }
 
 void StageRunner::depend_on(const Observation& observation) {

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "compat/releases.hpp"
 #include "compile/clang/engine.hpp"
-#include "compile/msvc/engine.hpp"
+#include "compile/msvc/dialect.hpp"
 #include "compile/nvcc/engine.hpp"
 #include "compile/split_engine.hpp"
 #include "detect/detect.hpp"
@@ -26,7 +26,7 @@ std::unique_ptr<CompileEngine> unsplit_engine(const Toolchain& toolchain, const 
     }
   }
   if (os::is_windows())
-    return std::make_unique<MsvcEngine>(
+    return std::make_unique<MsvcDialect>(
         nvcc, [toolchain](const Path& cl) { return objection_to_pair(toolchain, cl); });
   return std::make_unique<NvccEngine>(nvcc);
 }

@@ -5,38 +5,11 @@
 #include "base/text.hpp"
 #include "cache/output_files.hpp"
 #include "compile/clang/host_assembly.hpp"
-#include "compile/clang/reports.hpp"
 #include "compile/dependency_file.hpp"
 #include "compile/portable.hpp"
 
 namespace cukit {
 namespace {
-
-constexpr std::string_view kEmbedRule = "embed";
-constexpr std::string_view kDeliverRule = "deliver";
-
-Paths header_folders_of(os::Command clang, const Path& scratch) {
-  const Path empty = scratch / (random_name() + ".cu");
-  write_file(empty, "");
-  // This action sets up the search, but reads no header.
-  append(clang.arguments,
-         {"-v", "-S", "-Xclang", "-dump-raw-tokens", empty.string(), "-o", empty.string() + ".s"});
-  return parse_header_folders(os::capture(clang).err);
-}
-
-// Clang cannot tell which of a precompiled header's files were system headers, but their folders do.
-Paths without_system_headers(Paths files, const os::Command& clang, const Path& scratch) {
-  Strings system_folders;
-  for (const Path& folder : header_folders_of(clang, scratch)) {
-    const auto names_it = [&](const std::string& word) {
-      return word.starts_with("-I") && real_path(word.substr(2)) == real_path(folder);
-    };
-    if (folder.is_absolute() && std::ranges::none_of(clang.arguments, names_it))
-      system_folders.push_back((folder / "").string());
-  }
-  std::erase_if(files, [&](const Path& file) { return starts_with_any(file.string(), system_folders); });
-  return files;
-}
 
 // A program's own name is left out: its objects meet no others, and `cukit run` gives it a new one each time.
 std::string unit_id(const Path& source, const Invocation& invocation, const PathMap& paths) {
@@ -96,21 +69,16 @@ void ClangEngine::read_request(const Invocation& invocation) {
   }
 }
 
-OrPassthrough<Plan> ClangEngine::plan(const Invocation& invocation, StageRunner& runner) {
+OrPassthrough<Plan> ClangEngine::plan(const Invocation& invocation, Runner& runner) {
   read_request(invocation);
   invocation_ = &invocation;
   runner_ = &runner;
-  if (invocation.depends_on_gpu()) runner.depend_on(Uncacheable{"-arch=native depends on the GPU"});
-  Paths trusted_folders = setting_.toolchain.toolkit.include_folders;
-  trusted_folders.push_back(setting_.support_folder);
-  passes_.emplace(runner, trusted_folders);
   write_file(runner.scratch() / "placeholder.fatbin", kFatbinPlaceholder);
   std::map<Path, Path> objects;
   for (const Path& source : invocation.cuda_sources()) {
     // The name is plain, since fatbinary splits its arguments at commas.
-    Unit& unit = units_.emplace_back(
-        Unit{source, (runner.scratch() / formatted("unit{}", plan_.stages.size())).string(),
-             unit_id(source, invocation, runner.context().paths())});
+    Unit unit{source, (runner.scratch() / formatted("unit{}", plan_.stages.size())).string(),
+              unit_id(source, invocation, runner.context().paths())};
     const Path result = add_source(unit);
     if (emit_ == Emit::Executable) {
       objects[source] = result;
@@ -119,7 +87,7 @@ OrPassthrough<Plan> ClangEngine::plan(const Invocation& invocation, StageRunner&
     }
   }
   if (emit_ == Emit::Executable || invocation.inputs() != invocation.cuda_sources()) {
-    add_nvcc(arguments_for_the_rest(invocation, objects), invocation);
+    add_nvcc(arguments_for_the_rest(invocation, objects));
   }
   return plan_;
 }
@@ -137,8 +105,12 @@ Path ClangEngine::add_pass(Unit& unit, ClangPass pass) {
   pass.own_arguments.push_back("-cuid=" + unit.id);
   append(pass.clang.arguments,
          prefix_map_options(runner_->context(), any_starts_with(pass.clang.arguments, {"-g"})));
-  append(plan_.stages, passes_->stages_for(pass));
-  return unit.passes.emplace_back(std::move(pass)).output;
+  pass.lists_system_headers = dependency_style(*invocation_, unit.source).system_headers;
+  Paths trusted_folders = setting_.toolchain.toolkit.include_folders;
+  trusted_folders.push_back(setting_.support_folder);
+  append(plan_.stages, stages_of(pass, trusted_folders));
+  append(unit.make_rules, pass.make_rules());
+  return pass.output;
 }
 
 Path ClangEngine::add_ptx(Unit& unit, const DeviceTarget& target) {
@@ -202,7 +174,7 @@ Path ClangEngine::add_object(Unit& unit, const Path& fatbin) {
          {"-Qunused-arguments", "-Wa,--no-warn", "-c", complete.string(), "-o", object.string()});
   plan_.stages.push_back({.name = "assemble",
                           .source = unit.source,
-                          .rule = std::string(kEmbedRule),
+                          .action = action::EmbedDeviceCode{unit.id},
                           .command = std::move(assemble),
                           .inputs = {assembly, fatbin, complete},
                           .outputs = {object}});
@@ -211,63 +183,43 @@ Path ClangEngine::add_object(Unit& unit, const Path& fatbin) {
 
 void ClangEngine::add_delivery(const Unit& unit, const Path& result) {
   const SourceOutputs outputs = outputs_of(*invocation_, unit.source);
-  Stage stage{.name = "write output",
-              .source = unit.source,
-              .rule = std::string(kDeliverRule),
-              .inputs = {result},
-              .products = {outputs.product}};
-  if (outputs.dependency_file) stage.products.push_back(*outputs.dependency_file);
-  plan_.stages.push_back(std::move(stage));
+  action::Deliver action{unit.make_rules};
+  Paths products = {outputs.product};
+  if (outputs.dependency_file) {
+    action.style = dependency_style(*invocation_, unit.source);
+    products.push_back(*outputs.dependency_file);
+  }
+  plan_.stages.push_back({.name = "write output",
+                          .source = unit.source,
+                          .action = action,
+                          .inputs = {result},
+                          .products = products});
 }
 
 // nvcc links, and gives the sources that are not CUDA to the host compiler.
-void ClangEngine::add_nvcc(Strings arguments, const Invocation& invocation) {
+void ClangEngine::add_nvcc(Strings arguments) {
   const bool links = emit_ == Emit::Executable;
-  if (links && !translation_.relocatable && !may_need_device_link(invocation, setting_.toolchain.toolkit)) {
+  if (links && !translation_.relocatable && !may_need_device_link(*invocation_, setting_.toolchain.toolkit)) {
     arguments.emplace_back("-nodlink");
   }
   Stage stage{.name = links ? "link" : "host compile",
               .command = {nvcc_.program, std::move(arguments), nvcc_.environment},
+              .waits_for_all = true,
               .caching = Caching::Unwatched};
   // Their words are among the arguments already.
   stage.command.environment["NVCC_PREPEND_FLAGS"] = stage.command.environment["NVCC_APPEND_FLAGS"] =
       std::nullopt;
-  for (const Stage& earlier : plan_.stages) append(stage.order_only_inputs, earlier.outputs);
   plan_.stages.push_back(std::move(stage));
 }
 
-const ClangEngine::Unit& ClangEngine::unit_of(const Stage& stage) const {
-  return *std::ranges::find(units_, stage.source, &Unit::source);
-}
-
-void ClangEngine::embed_device_code(const Stage& stage) const {
-  const std::optional<std::string> text = with_fatbin_file(read_file(stage.inputs[0]), stage.inputs[1]);
-  if (!text)
-    throw Error("this Clang embeds device code in a way that cukit does not know", "use `--engine nvcc`");
-  write_file(stage.inputs[2], with_kernels_registered_first(with_module_name(*text, unit_of(stage).id)));
-}
-
-void ClangEngine::deliver(const Stage& stage) const {
-  if (stage.products.size() > 1) {
-    const Unit& unit = unit_of(stage);
-    Paths headers;
-    for (const ClangPass& pass : unit.passes) append(headers, passes_->files_read(pass));
-    const DependencyStyle style = dependency_style(*invocation_, unit.source);
-    if (!style.system_headers)
-      headers = without_system_headers(std::move(headers), unit.passes.front().clang, runner_->scratch());
-    write_output_file(stage.products.back(), dependency_rule(headers, unit.source, style));
+StageResult perform(const action::Deliver& action, const StageJob& job) {
+  const Stage& stage = job.stage;
+  if (action.style) {
+    write_output_file(stage.products.back(),
+                      dependency_rule(files_read(action.make_rules), stage.source, *action.style));
   }
   write_output_file(stage.products.front(), read_file(stage.inputs.front()));
-}
-
-StageResult ClangEngine::run(const Stage& stage, const std::stop_token& stop) {
-  if (stage.rule == ClangPasses::kPrecompileRule) return passes_->precompile(stage, stop);
-  if (stage.rule == ClangPasses::kPassRule) return passes_->compile(stage, stop);
-  if (stage.rule == kPortablePtxRule) make_ptx_portable(stage.outputs.front(), runner_->context().paths());
-  if (stage.rule == kDeliverRule) deliver(stage);
-  if (stage.rule == kEmbedRule) embed_device_code(stage);
-  return stage.command.program.empty() ? StageResult{.why = "always runs"}
-                                       : run_without_nvcc(*runner_, stage, stop);
+  return {.why = "always runs"};
 }
 
 }  // namespace cukit

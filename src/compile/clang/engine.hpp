@@ -22,8 +22,7 @@ class ClangEngine final : public CompileEngine {
   std::optional<Passthrough> objection(const Invocation& /*invocation*/) const override {
     return std::nullopt;
   }
-  OrPassthrough<Plan> plan(const Invocation& invocation, StageRunner& runner) override;
-  StageResult run(const Stage& stage, const std::stop_token& stop) override;
+  OrPassthrough<Plan> plan(const Invocation& invocation, Runner& runner) override;
 
  private:
   // The work on one source.
@@ -31,7 +30,7 @@ class ClangEngine final : public CompileEngine {
     Path source;
     std::string stem;  // of its intermediate files
     std::string id;    // tells its static device variables from those of other objects
-    std::vector<ClangPass> passes;
+    Paths make_rules;
   };
 
   // Throws an Error for what the engine cannot do.
@@ -46,11 +45,7 @@ class ClangEngine final : public CompileEngine {
   Path add_object(Unit& unit, const Path& fatbin);
 
   void add_delivery(const Unit& unit, const Path& result);
-  void add_nvcc(Strings arguments, const Invocation& invocation);
-
-  const Unit& unit_of(const Stage& stage) const;
-  void embed_device_code(const Stage& stage) const;
-  void deliver(const Stage& stage) const;
+  void add_nvcc(Strings arguments);
 
   ClangSetting setting_;
   os::Command nvcc_;
@@ -59,10 +54,10 @@ class ClangEngine final : public CompileEngine {
   std::vector<DeviceTarget> targets_;
   Emit emit_ = Emit::Executable;
   const Invocation* invocation_ = nullptr;
-  StageRunner* runner_ = nullptr;
-  std::optional<ClangPasses> passes_;
-  std::vector<Unit> units_;
+  const Runner* runner_ = nullptr;
   Plan plan_;
 };
+
+StageResult perform(const action::Deliver& action, const StageJob& job);
 
 }  // namespace cukit

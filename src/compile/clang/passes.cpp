@@ -1,177 +1,192 @@
 #include "compile/clang/passes.hpp"
 
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
-#include "cache/generated_text.hpp"
-#include "compile/clang/header_hazards.hpp"
-#include "compile/clang/reports.hpp"
+#include "cache/facts.hpp"
+#include "cache/storage/local_storage.hpp"
+#include "compile/clang/preamble.hpp"
 #include "compile/clang/translation.hpp"
+#include "compile/dependency_file.hpp"
 
 namespace cukit {
-
 namespace {
 
 constexpr std::string_view kOtherEngineNote =
     "note: this is Clang's verdict; if the code is meant for nvcc, use `--engine nvcc`\n";
+constexpr std::string_view kPreambleSuffix = ".cukit-preamble";
 
-Path handover_token(const ClangPass& pass) { return pass.output.string() + " preamble"; }
+std::string text_of(const Preamble& preamble) { return join(preamble.directives, "\n") + "\n"; }
 
-// Whether a failure may be the precompiled header's fault, as when the cache has just dropped it.
-bool blames_precompiled(const StageResult& outcome, const Precompiled& precompiled) {
-  return outcome.exit_code != 0 && (!is_file(precompiled.file) || !is_file(precompiled.preamble_file) ||
-                                    contains(outcome.printed.err, precompiled.file.string()) ||
-                                    !contains(outcome.printed.err, " generated"));
+// A precompiled header needs its text to stay where it was, so that is kept in the cache too.
+Path file_of(const Preamble& preamble) {
+  return LocalStorage::file_for(digest_of(text_of(preamble)), kPreambleSuffix);
 }
 
-// Whether a pass shows that it would have gone otherwise with its headers compiled in place.
-bool shows_precompiled(const Stage& stage, const StageResult& outcome, const Precompiled& precompiled,
-                       const Context& context) {
-  const std::string place = formatted("{}:", precompiled.preamble_file);
-  const std::string messages =
-      replace_all(precompiled.printed.err + outcome.printed.err, " from " + place, "");
-  if (contains(messages, place) || contains(messages, " could not pop") ||
-      contains(messages, " pop with no matching ")) {
-    return true;
+Stage precompile_stage(const ClangPass& pass, const action::Precompile& action) {
+  const std::string header = pass.output.string() + ".pch";
+  const std::string rule = header + ".d";
+  // The rule also lists headers that were only tested with __has_include. This lists those that were read.
+  const std::string headers_read = header + ".read.d";
+  Stage stage{.name = "precompile " + pass.side,
+              .source = pass.source,
+              .action = action,
+              .command = pass.clang,
+              .unkeyed_arguments = {"-o", header, "-MF", rule, "-Xclang", "-header-include-file", "-Xclang",
+                                    headers_read},
+              .outputs = {header, rule, headers_read},
+              .weight = 10,
+              .caching = Caching::InPlace,
+              .tool = ToolKind::Preprocessor};
+  append(stage.command.arguments, {"-fuse-cuid=none", "-fpch-instantiate-templates", "-Xclang",
+                                   "-fno-pch-timestamp", "-S", "-Xclang", "-emit-pch", "-MD", "-MT", "job"});
+  return stage;
+}
+
+std::optional<std::string> untrusted_header(const std::string& headers_read, Paths trusted_folders) {
+  const Strings headers = split(headers_read, "\n");
+  // Clang's own headers lie beside its wrapper for CUDA's.
+  for (const Path header : headers) {
+    if (header.filename() == "__clang_cuda_runtime_wrapper.h")
+      trusted_folders.push_back(header.parent_path());
   }
-  if (outcome.exit_code != 0 || precompiled.relative_headers.empty()) return false;
-  // A template or a lambda in such a header learns its full path. Line information may hold either name.
-  std::vector<Root> places;
-  for (const std::string& folder : context.working_folders()) places.push_back({"here", folder + "/"});
-  const std::string code =
-      with_file_names(read_file(stage.outputs.front()), [](std::string_view) { return std::string(); });
-  return !PathMap(std::move(places)).named_in(code).empty();
-}
-
-bool ends_lightly(const std::string& content, const Preamble& whole, const Path& source) {
-  const auto bracketed = std::ssize(scan_preamble(content, Includes::Bracketed).directives);
-  return are_light_templates({whole.directives.begin() + bracketed, whole.directives.end()},
-                             source.parent_path());
-}
-
-std::string with_relative_names(std::string text, const Precompiled& precompiled, const Context& context) {
-  for (const std::string& folder : context.working_folders()) {
-    for (const std::string& name : contains(text, folder) ? precompiled.relative_headers : Strings())
-      text = replace_all(text, formatted("{}/{}", folder, name.substr(name.starts_with("./") ? 2 : 0)), name);
-  }
-  return text;
-}
-
-}  // namespace
-
-StageResult run_without_nvcc(StageRunner& runner, const Stage& stage, const std::stop_token& stop) {
-  try {
-    return runner.run(stage, stop);
-  } catch (const NeedsNvcc& trouble) {
-    return {1, {.err = formatted("error: {}\n", trouble.what())}};
-  }
-}
-
-std::vector<Stage> ClangPasses::stages_for(const ClangPass& pass) {
-  const Path token = handover_token(pass);
-  handovers_.try_emplace(token);
-  Stage second{.name = "clang " + pass.side,
-               .source = pass.source,
-               .rule = std::string(kPassRule),
-               .command = pass.clang,
-               .inputs = {pass.source},
-               .order_only_inputs = {token},
-               .outputs = {pass.output, pass.rule_file()},
-               .weight = 10,
-               .caching = Caching::Local,
-               .tool = ToolKind::Preprocessor,
-               .records_folder = any_starts_with(pass.clang.arguments, {"-g"}),
-               // The precompiled header's name, which is among the arguments, stands for its content.
-               .keyed_elsewhere = {entries_folder()}};
-  append(second.command.arguments, pass.own_arguments);
-  append(second.command.arguments, {"-MD", "-MT", "job", "-MF", pass.rule_file().string(), "-S",
-                                    pass.source.string(), "-o", pass.output.string()});
-  return {{.name = "precompile " + pass.side,
-           .source = pass.source,
-           .rule = std::string(kPrecompileRule),
-           .command = pass.clang,
-           .outputs = {token},
-           .weight = 10},
-          second};
-}
-
-StageResult ClangPasses::precompile(const Stage& stage, const std::stop_token& stop) {
-  if (runner_.cache() == nullptr) return {.work = Work::Skipped, .why = "the cache is off"};
-  Handover& handover = handovers_.at(stage.outputs.front());
-  // cukit itself reads the source, and looks for its quoted includes beside it.
-  DependencyRecorder own_lookups(runner_.context(), {.scratch = runner_.scratch()});
-  own_lookups.before(os::Access::Read, stage.source.string());
-  handover.content = read_file(stage.source);
-  const auto needs_directives = [](const std::string& word) {
-    return matches_any_glob(word, clang_facts().options_without_preamble);
+  const auto is_trusted = [&](const std::string& header) {
+    return is_trusted_header(header, trusted_folders);
   };
-  // Even with no includes, Clang's own CUDA headers are worth precompiling.
-  std::optional<std::string> tried;
-  for (const Includes taken : {Includes::All, Includes::Bracketed, Includes::None}) {
-    if (taken != Includes::None && std::ranges::any_of(stage.command.arguments, needs_directives)) continue;
-    handover.preamble = scan_preamble(handover.content, taken);
-    if (taken == Includes::All && ends_lightly(handover.content, handover.preamble, stage.source)) continue;
-    const std::optional<std::string> text =
-        preamble_text(handover.preamble, stage.source.parent_path(), &own_lookups);
-    if (text && text != tried)
-      handover.precompiled = precompiler_.obtain(stage.command, with_base_file_guard(*text), stop);
-    if (handover.precompiled || stop.stop_requested()) break;
-    tried = text;
-  }
-  runner_.depend_on(own_lookups.finish());
-  if (!handover.precompiled) return {.work = Work::Skipped, .why = "the includes could not be precompiled"};
-  return handover.precompiled->making;
+  const auto found = std::ranges::find_if_not(headers, is_trusted);
+  return found == headers.end() ? std::nullopt : std::optional(*found);
 }
 
-StageResult ClangPasses::compile(const Stage& stage, const std::stop_token& stop) {
-  const Handover& handover = handovers_.at(stage.order_only_inputs.front());
-  std::optional<Precompiled> precompiled = handover.precompiled;
-  Stage resumed = stage;
-  if (precompiled) {
-    append(resumed.command.arguments, {"-include-pch", precompiled->file.string(), "-Xclang",
-                                       formatted("-preamble-bytes={},1", handover.preamble.bytes)});
-    if (precompiled->file.parent_path() == runner_.scratch()) resumed.caching = Caching::Watched;
+// Gives nothing if the pass must run without the precompiled header.
+std::optional<StageResult> compile_after_preamble(const std::string& head, const StageJob& job) {
+  Stage stage = job.stage;
+  Path header = stage.order_only_inputs.front();
+  if (!is_file(header)) return std::nullopt;
+  // In the cache, its name stands for its content, so the arguments are enough for a key.
+  if (fs::is_symlink(header)) {
+    header = fs::read_symlink(header);
+  } else {
+    stage.caching = Caching::Watched;
   }
-  StageResult outcome = run_without_nvcc(runner_, resumed, stop);
+  stage.keyed_elsewhere = {entries_folder()};
+  append(stage.command.arguments,
+         {"-include-pch", header.string(), "-Xclang", formatted("-preamble-bytes={},1", head.size())});
+  StageResult result = without_nvcc([&] { return job.run(stage); });
+  if (job.stop.stop_requested()) return result;
+
+  const Preamble preamble = scan_preamble(head);
+  const Path text = file_of(preamble);
+  std::string& messages = result.printed.err;
+  // The cache may have dropped either file just now. Errors in the source end with a count.
+  const bool may_be_at_fault =
+      result.exit_code != 0 && (!is_file(header) || !is_file(text) || contains(messages, header.string()) ||
+                                !contains(messages, " generated"));
+  const bool quotes_preamble =
+      contains(replace_all(messages, formatted(" from {}:", text), ""), text.string());
   // A source that was saved meanwhile may have been entered at the wrong byte.
-  if (precompiled && !stop.stop_requested() &&
-      (blames_precompiled(outcome, *precompiled) ||
-       shows_precompiled(stage, outcome, *precompiled, runner_.context()) ||
-       try_read_file(stage.source) != handover.content)) {
-    precompiled.reset();
-    outcome = run_without_nvcc(runner_, stage, stop);
-  }
-  std::string& messages = outcome.printed.err;
-  if (precompiled) {
-    messages = with_source_places(
-        precompiled->printed.err + with_relative_names(messages, *precompiled, runner_.context()),
-        precompiled->preamble_file, handover.preamble, stage.source);
-  }
-  messages = outcome.exit_code == 0 ? without_repeats(stage.source, messages)
-                                    : messages + std::string(kOtherEngineNote);
-  return outcome;
+  if (may_be_at_fault || quotes_preamble || !try_read_file(stage.source).value_or("").starts_with(head))
+    return std::nullopt;
+  messages = with_source_places(messages, text, preamble, stage.source);
+  return result;
 }
 
-// Every pass reads the whole source, so most warnings would come once for each.
-std::string ClangPasses::without_repeats(const Path& source, const std::string& warnings) {
+// Every pass reads the whole source, so most warnings would come once for each. The first pass to have them
+// leaves a folder that is named after them.
+std::string unless_repeated(const std::string& warnings, const StageJob& job) {
   std::string text;
   for (const std::string_view line : lines_of(warnings)) {
     if (!contains(line, " generated when compiling for ")) text += formatted("{}\n", line);
   }
-  const std::scoped_lock lock(mutex_);
-  return warned_.emplace(source, text).second ? text : "";
+  const Path mark = job.runner.scratch() / ("warned-" + hash_of(job.stage.source.string() + text));
+  return !text.empty() && fs::create_directory(mark) ? text : "";
 }
 
-Paths ClangPasses::files_read(const ClangPass& pass) const {
-  Paths files = parse_make_rule(read_file(pass.rule_file()));
-  if (const std::optional<Precompiled>& precompiled = handovers_.at(handover_token(pass)).precompiled) {
-    for (Path& file : files) {
-      const std::string name = with_relative_names(file.string(), *precompiled, runner_.context());
-      file = name.substr(name.starts_with("./") ? 2 : 0);
-    }
-  }
+}  // namespace
+
+Paths ClangPass::make_rules() const {
+  // Of a precompiled header's files, a pass lists only those that were read.
+  Paths rules = {output.string() + ".d"};
+  if (lists_system_headers) rules.emplace(rules.begin(), output.string() + ".pch.d");
+  return rules;
+}
+
+std::vector<Stage> stages_of(const ClangPass& pass, const Paths& trusted_folders) {
+  const bool needs_directives = std::ranges::any_of(pass.clang.arguments, [](const std::string& word) {
+    return matches_any_glob(word, clang_facts().options_without_preamble);
+  });
+  const auto is_wanted = [&](const std::string& name) {
+    return !needs_directives && names_trusted_header(name, trusted_folders);
+  };
+  // Even with an empty head, Clang's own CUDA headers are worth precompiling.
+  std::string head = read_file(pass.source);
+  head.resize(scan_preamble(head, is_wanted).bytes);
+  const Stage precompile = precompile_stage(pass, {head, trusted_folders});
+  const Path rule = pass.make_rules().back();
+  Stage compile{.name = "clang " + pass.side,
+                .source = pass.source,
+                .action = action::CompileWithClang{head},
+                .command = pass.clang,
+                .inputs = {pass.source},
+                .order_only_inputs = {precompile.outputs.front()},
+                .outputs = {pass.output, rule},
+                .weight = 10,
+                .caching = Caching::Local,
+                .tool = ToolKind::Preprocessor,
+                .records_folder = any_starts_with(pass.clang.arguments, {"-g"})};
+  append(compile.command.arguments, pass.own_arguments);
+  append(compile.command.arguments, {pass.lists_system_headers ? "-MD" : "-MMD", "-MT", "job", "-MF",
+                                     rule.string(), "-S", pass.source.string(), "-o", pass.output.string()});
+  return {precompile, compile};
+}
+
+StageResult perform(const action::Precompile& action, const StageJob& job) {
+  if (!job.runner.keeps_results()) return {.work = Work::Skipped, .why = "the cache is off"};
+  Stage stage = job.stage;
+  const auto give_up = [&](std::string why) {
+    for (const Path& output : stage.outputs) fs::remove(output);
+    return StageResult{.work = Work::Skipped, .why = std::move(why)};
+  };
+  const Preamble preamble = scan_preamble(action.head);
+  const Path text = file_of(preamble);
+  if (try_read_file(text) != text_of(preamble) && !write_cache_file(text, text_of(preamble)))
+    return give_up("the cache cannot be written");
+  os::touch(text);
+  stage.command.arguments.push_back(text.string());
+  stage.keyed_elsewhere = {entries_folder()};
+  StageResult result = without_nvcc([&] { return job.run(stage); });
+  // The pass then gives any messages, with the source's own lines.
+  if (result.exit_code != 0 || !result.printed.empty())
+    return give_up("the includes could not be precompiled");
+  if (const auto header = untrusted_header(read_file(stage.outputs.back()), action.trusted_folders))
+    return give_up(formatted("{} is not a standard or toolkit header", *header));
+  if (result.why == kNewInput) result.why = "new includes or options";
+  if (is_reused(result)) result.why = "same includes";
+  return result;
+}
+
+StageResult perform(const action::CompileWithClang& action, const StageJob& job) {
+  std::optional<StageResult> result = compile_after_preamble(action.head, job);
+  if (!result) result = without_nvcc([&] { return job.run(job.stage); });
+  std::string& messages = result->printed.err;
+  messages =
+      result->exit_code == 0 ? unless_repeated(messages, job) : messages + std::string(kOtherEngineNote);
+  return *std::move(result);
+}
+
+Paths files_read(const Paths& make_rules) {
+  Paths files;
+  for (const Path& rule : make_rules) append(files, parse_make_rule(read_file_if_present(rule).value_or("")));
   // A preamble's file is part of the cache, and stands for lines of the source.
   std::erase_if(files, [](const Path& file) { return file.string().ends_with(kPreambleSuffix); });
   return files;
+}
+
+StageResult without_nvcc(const std::function<StageResult()>& work) {
+  try {
+    return work();
+  } catch (const NeedsNvcc& trouble) {
+    return {1, {.err = formatted("error: {}\n", trouble.what())}};
+  }
 }
 
 }  // namespace cukit

@@ -1,38 +1,30 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <functional>
 
-#include "os/file_monitor.hpp"
 #include "os/types.hpp"
 
+// A precompiled header is not always the same as its text: Clang forgets some pragmas, errors that wait for a
+// call, and which device variables host code uses. Standard and toolkit headers rely on none of that, so they
+// alone are precompiled.
 namespace cukit {
 
-// The directives at the top of a source, up to the last #include among them: the part that is precompiled.
+// The `#include <...>` lines at the top of a source, and the #define and #undef lines before the last of
+// them.
 struct Preamble {
   Strings directives;      // one line each, without comments, so that files which start alike are equal here
   std::vector<int> lines;  // where each starts in the source
   std::size_t bytes = 0;   // of the source that they stand for; ends a line
 };
 
-// Bracketed ends before the first quoted include, which is usually the first of the user's own headers.
-enum class Includes { All, Bracketed, None };
+// It ends before the first header that is not `is_wanted`, if that is given.
+Preamble scan_preamble(std::string_view source,
+                       const std::function<bool(const std::string&)>& is_wanted = {});
 
-// Stops before anything whose meaning could depend on the file that it stands in.
-Preamble scan_preamble(std::string_view source, Includes taken = Includes::All);
-
-// The preamble as a file that means the same in any folder: a quoted name that `folder` holds becomes a
-// full path. Nothing if that path cannot be written in an #include or an option.
-std::optional<std::string> preamble_text(const Preamble& preamble, const Path& folder,
-                                         os::FileMonitor* lookups = nullptr);
-
-// The text above puts this before a relative path, so that taking it off gives the name that the source
-// means.
-std::string relative_name_prefix();
-
-// __BASE_FILE__ would name the preamble's file. This makes a preamble that expands it fail to compile, so
-// that its includes are compiled in place.
-std::string with_base_file_guard(const std::string& text);
+// Whether a file is a header of the compiler, of the C or C++ library, or in one of the toolkit's folders.
+bool is_trusted_header(const std::string& file, const Paths& trusted_folders);
+// Whether #include <name> is likely to find one.
+bool names_trusted_header(const std::string& name, const Paths& trusted_folders);
 
 // A compiler's messages, with places in `preamble_file` changed to those in `source`.
 std::string with_source_places(std::string_view messages, const Path& preamble_file, const Preamble& preamble,

@@ -127,9 +127,8 @@ const ClangFacts& clang_facts() {
                       clang.required_text("suggested"),
                       clang.texts("always"),
                       clang.texts("questions_for_nvcc"),
-                      clang.texts("not_precompiled"),
-                      clang.texts("kept_pragmas"),
-                      clang.texts("forgotten_pragmas"),
+                      clang.texts("c_headers"),
+                      clang.texts("toolkit_headers"),
                       clang.texts("options_without_preamble"),
                       std::move(mends)};
   }();

@@ -18,9 +18,8 @@ struct ClangFacts {
   std::string suggested;
   Strings always;
   Strings questions_for_nvcc;
-  Strings not_precompiled;
-  Strings kept_pragmas;
-  Strings forgotten_pragmas;
+  Strings c_headers;
+  Strings toolkit_headers;
   Strings options_without_preamble;
   std::vector<HeaderMend> mends;
 };

@@ -1,13 +1,10 @@
-// The half of MsvcEngine that runs cl.exe's stages.
-#include "base/error.hpp"
+#include "compile/msvc/cl_stages.hpp"
+
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cache/output_files.hpp"
-#include "compile/dependency_file.hpp"
-#include "compile/msvc/directives.hpp"
-#include "compile/msvc/engine.hpp"
 #include "compile/msvc/header_lookups.hpp"
 #include "compile/msvc/windows_listing.hpp"
+#include "os/code_page.hpp"
 
 namespace cukit {
 namespace {
@@ -27,71 +24,96 @@ bool includes_other_headers(const Path& generated) {
   });
 }
 
-Preprocessing preprocessing_of(os::Command cl, const ListedCommand& command, const Path& source,
-                               const std::stop_token& stop) {
-  const Strings options = host_options(command);
-  cl.arguments = options;
-  append(cl.arguments, {"-E", source.string()});
-  return {.options = options, .source = source, .run_again = [cl, stop]() -> std::optional<std::string> {
-            os::Completed run = os::capture(cl, {.stop = stop});
-            return run.succeeded() ? std::optional(std::move(run.out)) : std::nullopt;
-          }};
+action::RecordClHeaders runs_behind(const Stage& headers, const Listing& listing) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  action::RecordClHeaders action{.began_ns = now.count()};
+  for (const ListedCommand& command : listing.commands) {
+    if (command.role == Role::Preprocess && has(headers.inputs, command.outputs.front())) {
+      action.runs.push_back({host_options(command), command.inputs.front(), command.outputs.front()});
+    } else if (command.role == Role::HostCompile && command.source == headers.source) {
+      action.runs.push_back(
+          {host_options(command), Path(headers.inputs.front()).make_preferred() += ".headers.cpp"});
+    }
+  }
+  return action;
 }
 
 }  // namespace
 
-StageResult MsvcEngine::preprocess(Stage stage, const std::stop_token& stop) const {
+std::vector<Stage> with_header_stages(std::vector<Stage> stages, const Listing& listing) {
+  std::vector<Stage> all;
+  std::optional<Stage> headers;
+  const auto add_headers = [&] {
+    if (!headers) return;
+    headers->action = runs_behind(*headers, listing);
+    all.push_back(*std::exchange(headers, std::nullopt));
+  };
+  for (Stage& stage : stages) {
+    if (std::holds_alternative<action::CompileWithCl>(stage.action) ||
+        (headers && headers->source != stage.source))
+      add_headers();
+    if (std::holds_alternative<action::PreprocessWithCl>(stage.action)) {
+      if (!headers)
+        headers = Stage{
+            .name = "headers", .source = stage.source, .command = stage.command, .weight = stage.weight};
+      append(headers->inputs, stage.outputs);
+    }
+    all.push_back(std::move(stage));
+  }
+  add_headers();
+  return all;
+}
+
+StageResult perform(const action::PreprocessWithCl& /*action*/, const StageJob& job) {
+  Stage stage = job.stage;
   const Path output = std::exchange(stage.outputs, {}).front();
-  StageResult result = runner_->run(stage, stop);
+  StageResult result = job.run(stage);
   write_file(output, std::exchange(result.printed.out, {}));
   // cl.exe echoes the source's name, which nvcc.exe passes on only together with a message.
   if (trim(result.printed.err) == stage.source.filename().string()) result.printed.err.clear();
   return result;
 }
 
-StageResult MsvcEngine::record_headers(const Stage& stage, const std::stop_token& stop) const {
+StageResult perform(const action::RecordClHeaders& action, const StageJob& job) {
   std::vector<Preprocessing> runs;
-  for (const ListedCommand& command : listing_.commands) {
-    if (command.role == Role::Preprocess && has(stage.inputs, command.outputs.front())) {
-      runs.push_back(preprocessing_of(stage.command, command, command.inputs.front(), stop));
-      runs.back().text = read_file(command.outputs.front());
-    } else if (command.role == Role::HostCompile && command.source == stage.source) {
-      const Path sample = Path(stage.inputs.front()).make_preferred() += ".headers.cpp";
-      write_file(sample, kGeneratedIncludes);
-      runs.push_back(preprocessing_of(stage.command, command, sample, stop));
-      if (std::optional<std::string> text = runs.back().run_again()) runs.back().text = *std::move(text);
-    }
+  for (const auto& [options, source, output] : action.runs) {
+    os::Command cl = job.stage.command;
+    cl.arguments = options;
+    append(cl.arguments, {"-E", source.string()});
+    const auto preprocess = [cl, &job]() -> std::optional<std::string> {
+      os::Completed run = os::capture(cl, {.stop = job.stop});
+      return run.succeeded() ? std::optional(std::move(run.out)) : std::nullopt;
+    };
+    if (!output) write_file(source, kGeneratedIncludes);
+    runs.push_back({options, source, output ? read_file(*output) : preprocess().value_or(""), preprocess});
   }
-  runner_->depend_on(dependencies_of(runs, runner_->context(), runner_->scratch(), began_ns_));
+  job.runner.depend_on(dependencies_of(runs, job.runner.context(), job.runner.scratch(), action.began_ns));
   return {.why = "always runs"};
 }
 
-StageResult MsvcEngine::compile_host(const Stage& stage, const std::stop_token& stop) const {
-  const Strings& arguments = stage.command.arguments;
+StageResult perform(const action::CompileWithCl& /*action*/, const StageJob& job) {
+  const Strings& arguments = job.stage.command.arguments;
   if (!cl_values(arguments, "Zi").empty() || !cl_values(arguments, "ZI").empty())
-    runner_->depend_on(Uncacheable{"/Zi writes to a PDB that other compiles share; /Z7 does not"});
+    job.runner.depend_on(Uncacheable{"/Zi writes to a PDB that other compiles share; /Z7 does not"});
   // A stage with one input compiles the user's own C++ file, whose headers no stage has recorded.
-  if (stage.inputs.size() == 1 || std::ranges::any_of(stage.inputs, includes_other_headers))
-    runner_->depend_on(Uncacheable{"the host code includes headers that cukit has not followed"});
-  return runner_->run(stage, stop);
+  if (job.stage.inputs.size() == 1 || std::ranges::any_of(job.stage.inputs, includes_other_headers))
+    job.runner.depend_on(Uncacheable{"the host code includes headers that cukit has not followed"});
+  return job.run(job.stage);
 }
 
-StageResult MsvcEngine::write_dependency_file(const Stage& stage) const {
-  // The plan gives a source in another folder its full path, and the rule names it as the user did.
-  const Paths sources = invocation_->cuda_sources();
-  std::error_code absent;
-  const auto written = std::ranges::find_if(
-      sources, [&](const Path& source) { return fs::equivalent(source, stage.source, absent); });
-  if (written == sources.end()) throw NeedsNvcc("the dependency file is not that of a CUDA source");
-  Strings headers;
-  for (const Path& input : stage.inputs) append(headers, files_entered(read_file(input)));
-  try {
-    write_output_file(stage.outputs.front(),
-                      windows_dependency_rule(headers, *written, dependency_style(*invocation_, *written)));
-  } catch (const Error&) {
-    throw NeedsNvcc("the dependency file cannot be written");
+// ptxas records the time and size of each source that line information names.
+StageResult perform(const action::DeclarePtxSources& /*action*/, const StageJob& job) {
+  Stage ptxas = job.stage;
+  const std::string ptx = read_file(ptxas.inputs.front());
+  for (const std::string_view line : lines_of(ptx)) {
+    const Strings pieces = line.starts_with("\t.file") ? split(line, "\"") : Strings();
+    Path file;
+    for (std::size_t index = 1; index < pieces.size(); index += 2)
+      file /= os::decoded(pieces[index], os::CodePage::Ansi);
+    if (!file.empty())
+      ptxas.declared_uses->emplace_back(os::Access::Stat, file.lexically_normal().generic_string());
   }
-  return {.why = "always runs"};
+  return job.run(ptxas);
 }
 
 }  // namespace cukit

@@ -2,80 +2,43 @@
 
 #include <array>
 
+#include "base/source_lines.hpp"
 #include "base/text.hpp"
 
 namespace cukit {
 namespace {
 
-struct Directive {
-  std::string kind;  // "include"
-  std::string rest;  // without comments
-  std::size_t text;
+// A directive, and the index of the text that holds it.
+struct PlacedDirective : Directive {
+  std::size_t text = 0;
 };
 
-std::string directive_code(std::string_view line) {
-  std::string code;
-  char closer = '\0';
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const char letter = line[at];
-    const bool may_open = closer == '\0' && letter == '/';
-    if (may_open && line.substr(at).starts_with("//")) break;
-    if (may_open && line.substr(at).starts_with("/*")) {
-      at = std::min(line.find("*/", at + 2), line.size()) + 1;
-      code += ' ';
-      continue;
-    }
-    // A header's name may hold two slashes.
-    const bool opens_name = letter == '<' && (trim(code).ends_with("include") || code.ends_with('('));
-    if (closer == '\0' && (letter == '"' || opens_name)) {
-      closer = opens_name ? '>' : '"';
-    } else if (letter == closer) {
-      closer = '\0';
-    }
-    code += letter;
-  }
-  return code;
-}
-
-void add_directives(std::string_view raw, std::size_t index, std::vector<Directive>& directives) {
-  const std::string text = replace_all(replace_all(without_byte_order_mark(raw), "\\\r\n", ""), "\\\n", "");
-  for (std::size_t at = text.find('#'); at != std::string::npos; at = text.find('#', at + 1)) {
-    const std::size_t start = text.find_last_of("\r\n", at) + 1;
-    const std::string_view before = trim(std::string_view(text).substr(start, at - start));
-    if (!before.empty() && !before.ends_with("*/")) continue;
-    const std::size_t end = std::min(text.find_first_of("\r\n", at), text.size());
-    const std::string line = directive_code(std::string_view(text).substr(at + 1, end - at - 1));
-    const std::string_view kind = leading_identifier(trim(line));
-    directives.push_back({std::string(kind), std::string(trim(trim(line).substr(kind.size()))), index});
-  }
-}
-
 std::optional<SoughtHeader> literal_name(std::string_view operand, std::size_t text) {
-  const bool is_quoted = operand.starts_with('"');
-  if (!is_quoted && !operand.starts_with('<')) return std::nullopt;
-  const std::size_t end = operand.find(is_quoted ? '"' : '>', 1);
-  if (end == std::string_view::npos) return std::nullopt;
-  return SoughtHeader{.name = std::string(operand.substr(1, end - 1)), .is_quoted = is_quoted, .text = text};
+  const std::optional<HeaderName> header = leading_header_name(operand);
+  if (!header) return std::nullopt;
+  return SoughtHeader{.name = header->name, .is_quoted = header->is_quoted, .text = text};
 }
 
 class HeaderNameFinder {
  public:
   explicit HeaderNameFinder(const Strings& texts) {
-    for (std::size_t index = 0; index < texts.size(); ++index)
-      add_directives(texts[index], index, directives_);
+    for (std::size_t index = 0; index < texts.size(); ++index) {
+      for (Directive& directive : directives_in(texts[index]))
+        directives_.push_back({std::move(directive), index});
+    }
   }
 
   std::variant<SoughtHeaders, Uncacheable> find() {
-    for (const Directive& directive : directives_) {
-      if (directive.kind == "embed" ||
-          (directive.kind == "pragma" && contains(directive.rest, "include_alias")))
+    for (const PlacedDirective& directive : directives_) {
+      if (directive.name == "embed" ||
+          (directive.name == "pragma" && contains(directive.operand, "include_alias")))
         return Uncacheable{"a header uses #embed or include_alias"};
-      if (directive.kind == "include" || directive.kind == "include_next") add_include(directive);
+      if (directive.name == "include" || directive.name == "include_next") add_include(directive);
     }
     // A macro that wraps one of these joins the list.
     for (std::size_t done = 0; done < probes_.size();) {
       const std::string probe = probes_[done++];
-      for (const Directive& directive : directives_) {
+      for (const PlacedDirective& directive : directives_) {
         if (!add_probes(directive, probe)) return Uncacheable{"__has_include takes its name from a macro"};
       }
     }
@@ -83,20 +46,20 @@ class HeaderNameFinder {
   }
 
  private:
-  void add_include(const Directive& directive) {
-    if (const std::optional<SoughtHeader> name = literal_name(directive.rest, directive.text)) {
+  void add_include(const PlacedDirective& directive) {
+    if (const std::optional<SoughtHeader> name = literal_name(directive.operand, directive.text)) {
       found_.names.insert(*name);
     } else {
-      add_computed(leading_identifier(directive.rest), directive.text);
+      add_computed(leading_identifier(directive.operand), directive.text);
     }
   }
 
   // A macro with no definition belongs to a branch that was not taken.
   void add_computed(std::string_view macro, std::size_t text) {
     if (macro.empty() || !computed_.emplace(macro, text).second) return;
-    for (const Directive& directive : directives_) {
-      if (directive.kind != "define" || leading_identifier(directive.rest) != macro) continue;
-      const std::string_view body = trim(std::string_view(directive.rest).substr(macro.size()));
+    for (const PlacedDirective& directive : directives_) {
+      if (directive.name != "define" || leading_identifier(directive.operand) != macro) continue;
+      const std::string_view body = trim(std::string_view(directive.operand).substr(macro.size()));
       if (const std::optional<SoughtHeader> name = literal_name(body, text)) {
         found_.names.insert(*name);
       } else if (body == leading_identifier(body)) {
@@ -108,10 +71,10 @@ class HeaderNameFinder {
   }
 
   // Returns false for a use whose name cannot be told.
-  bool add_probes(const Directive& directive, const std::string& probe) {
-    const bool defines = directive.kind == "define";
-    if (!defines && directive.kind != "if" && directive.kind != "elif") return true;
-    const std::string_view line = directive.rest;
+  bool add_probes(const PlacedDirective& directive, const std::string& probe) {
+    const bool defines = directive.name == "define";
+    if (!defines && directive.name != "if" && directive.name != "elif") return true;
+    const std::string_view line = directive.operand;
     const std::string macro(defines ? leading_identifier(line) : "");
     const bool has_parameters = defines && line.substr(macro.size()).starts_with('(');
     for (std::size_t at = line.find(probe, macro.size()); at != std::string::npos;
@@ -140,7 +103,7 @@ class HeaderNameFinder {
     return true;
   }
 
-  std::vector<Directive> directives_;
+  std::vector<PlacedDirective> directives_;
   Strings probes_ = {"__has_include", "__has_include_next"};
   std::set<std::pair<std::string, std::size_t>> computed_;
   SoughtHeaders found_;
@@ -156,15 +119,12 @@ std::variant<SoughtHeaders, Uncacheable> header_names_in(const Strings& texts) {
 }
 
 Strings files_entered(std::string_view preprocessed) {
-  constexpr std::string_view kMarker = "#line 1 \"";
   Strings files;
-  for (std::size_t at = preprocessed.find(kMarker); at != std::string::npos;
-       at = preprocessed.find(kMarker, at + 1)) {
+  for (const std::string_view line : lines_of(preprocessed)) {
     // cl.exe keeps the indentation of the #include.
-    const std::size_t before = preprocessed.substr(0, at).find_last_not_of(" \t");
-    if (before != std::string::npos && preprocessed[before] != '\n') continue;
-    const std::string_view rest = preprocessed.substr(at + kMarker.size());
-    if (!rest.starts_with('<')) files.push_back(replace_all(rest.substr(0, rest.find('"')), "\\\\", "\\"));
+    const std::optional<LineMarker> marker = line_marker(trim(line), "#line ");
+    if (marker && marker->line == 1 && !marker->file.empty() && !marker->file.starts_with('<'))
+      files.push_back(replace_all(marker->file, "\\\\", "\\"));
   }
   return files;
 }

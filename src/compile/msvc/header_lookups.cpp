@@ -162,16 +162,18 @@ PathSet folders_above(const PathSet& paths) {
 
 // Windows renames no folder that holds a working folder or an open file, so other changes to those are
 // harmless.
-bool was_quiet(const Lookups& lookups, const Path& scratch, std::int64_t began_ns) {
+bool is_unchanged_since(const Lookups& lookups, const Path& scratch, std::int64_t began_ns) {
   constexpr std::int64_t kClockMarginNs = 2'000'000'000;
   const auto is_old = [&](const std::string& path) {
     const std::optional<os::FileStamp> stamp = os::stamp_of(path);
     return !stamp || stamp->changed_ns + kClockMarginNs < began_ns;
   };
   const PathSet pinned = folders_above({full_path(fs::current_path() / ""), full_path(scratch / "")});
-  const auto is_steady = [&](const std::string& folder) { return pinned.contains(folder) || is_old(folder); };
+  const auto cannot_have_moved = [&](const std::string& folder) {
+    return pinned.contains(folder) || is_old(folder);
+  };
   return std::ranges::all_of(lookups.paths, is_old) && std::ranges::all_of(lookups.probe_folders, is_old) &&
-         std::ranges::all_of(folders_above(lookups.paths), is_steady);
+         std::ranges::all_of(folders_above(lookups.paths), cannot_have_moved);
 }
 
 }  // namespace
@@ -187,7 +189,7 @@ Observation dependencies_of(const std::vector<Preprocessing>& runs, const Contex
   }
   DependencyRecorder recorder(context, {.scratch = scratch});
   for (const std::string& path : lookups.paths) recorder.before(os::Access::Read, path);
-  if (!was_quiet(lookups, scratch, began_ns)) {
+  if (!is_unchanged_since(lookups, scratch, began_ns)) {
     const auto repeats = [](const Preprocessing& run) { return run.run_again() == run.text; };
     const std::variant<Lookups, Uncacheable> again = LookupFinder(context, scratch).find(runs);
     const auto* const same = std::get_if<Lookups>(&again);

@@ -1,99 +1,104 @@
 #include "compile/nvcc/early_device_compile.hpp"
 
+#include <thread>
+
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cache/generated_text.hpp"
 
 namespace cukit {
 namespace {
 
-bool wrote_per_process_id(const Stage& stage) {
-  const std::optional<std::string> id =
-      stage.module_id.empty() ? std::nullopt : try_read_file(stage.module_id);
-  return id && is_per_process_id(*id);
-}
+constexpr std::chrono::milliseconds kModuleIdPoll(20);
+
+// A copy of the id that appears whole, once its tool has succeeded.
+Path final_id_file(const Path& id_file) { return id_file.string() + ".final"; }
+// The exit code and messages of an early run that was not stopped.
+Path early_result_file(const Path& own_id_file) { return own_id_file.string() + ".result"; }
 
 }  // namespace
 
-StageResult run_with_module_id(Stage stage, StageRunner& runner, const std::stop_token& stop) {
-  StageResult result = runner.run(stage, stop);
-  if (result.exit_code != 0 || !has(stage.command.arguments, "--device-c") || !wrote_per_process_id(stage))
-    return result;
-  runner.depend_on(Uncacheable{"relocatable code with no external name gets a new id each time"});
-  stage.caching = Caching::Watched;
-  return result.work == Work::Ran || result.work == Work::RanWarm ? result : runner.run(stage, stop);
-}
-
-Stage EarlyDeviceCompiles::front_end_stage(Stage cudafe, const Path& id_file) {
-  if (!has(cudafe.outputs, id_file)) return cudafe;
-  ids_.try_emplace(id_file);
-  cudafe.rule = kFrontEndRule;
-  return cudafe;
-}
-
-std::vector<Stage> EarlyDeviceCompiles::device_stages(Stage cicc, const Path& id_file) {
-  if (!ids_.contains(id_file) || !cicc.products.empty()) return {cicc};
+std::vector<Stage> early_device_stages(Stage cicc, const ListedCommand& command, const Listing& listing) {
+  const Path id_file = command.value_of("--module_id_file_name").value_or("");
+  const ListedCommand* const writer = writer_of(listing, id_file);
+  if (writer == nullptr || writer->role != Role::HostFrontEnd || !cicc.products.empty()) return {cicc};
   // The early run's id is one of its outputs, wherever it came from, so a cached run can be checked too.
   Stage early = cicc;
-  early.rule = kEarlyRule;
+  early.action = action::CompileDeviceEarly{id_file, !has(writer->words, "--frandom-seed")};
   early.module_id = cicc.outputs.front().string() + ".module_id";
   std::ranges::replace(early.command.arguments, id_file.string(), early.module_id.string());
   std::erase(early.inputs, id_file);
   early.outputs.push_back(early.module_id);
-  early_runs_[early.module_id].id_file = id_file;
 
-  cicc.rule = kCheckRule;
+  cicc.action = action::CheckModuleId{id_file};
   cicc.name += " id check";
   cicc.order_only_inputs = {early.module_id};
   cicc.weight = 1;
   return {early, cicc};
 }
 
-StageResult EarlyDeviceCompiles::run_front_end(const Stage& stage, StageRunner& runner,
-                                               const std::stop_token& stop) {
-  StageResult result = run_with_module_id(stage, runner, stop);
-  for (auto& [file, id] : ids_) {
-    if (!has(stage.outputs, file)) continue;
-    id.is_written = result.exit_code == 0;
-    if (wrote_per_process_id(stage)) id.unguessable.request_stop();
+StageResult perform(const action::WriteModuleId& action, const StageJob& job) {
+  Stage stage = job.stage;
+  StageResult result = job.run(stage);
+  // Two objects with one id cannot be linked as relocatable code, so an id that differs by process is not
+  // reused.
+  if (result.exit_code == 0 && has(stage.command.arguments, "--device-c") && !stage.module_id.empty() &&
+      is_per_process_id(try_read_file(action.file).value_or(""))) {
+    job.runner.depend_on(Uncacheable{"relocatable code with no external name gets a new id each time"});
+    stage.caching = Caching::Watched;
+    if (is_reused(result)) result = job.run(stage);
   }
+  if (const std::optional<std::string> id = try_read_file(action.file); id && result.exit_code == 0)
+    try_write_file_atomically(final_id_file(action.file), *id);
   return result;
 }
 
-StageResult EarlyDeviceCompiles::run_early(Stage stage, StageRunner& runner, const std::stop_token& stop) {
-  EarlyRun& run = early_runs_.at(stage.module_id);
-  ModuleId& id = ids_.at(run.id_file);
+StageResult perform(const action::CompileDeviceEarly& action, const StageJob& job) {
   std::stop_source either;
-  const std::stop_callback on_stop(stop, [&] { either.request_stop(); });
-  const std::stop_callback on_id(id.unguessable.get_token(), [&] { either.request_stop(); });
-  // A resident keeps the arguments that it started with, so they must not depend on which tool was first.
-  if (id.is_written && !runner.keeps_source_warm()) {
-    write_file(stage.module_id, read_file(run.id_file));
+  const std::stop_callback on_stop(job.stop, [&] { either.request_stop(); });
+  // No other process can work out an id that holds cudafe++'s process id, so that ends this run.
+  const auto look_for_id = [&] {
+    std::optional<std::string> id = try_read_file(final_id_file(action.id_file));
+    if (id && action.id_may_differ_by_process && is_per_process_id(*id)) either.request_stop();
+    return id;
+  };
+  Stage stage = job.stage;
+  std::jthread watcher;
+  if (const std::optional<std::string> id = look_for_id()) {
+    write_file(stage.module_id, *id);
   } else {
-    stage.unkeyed_arguments = {"--gen_module_id_file"};
+    stage.unkeyed_arguments = {kMakeModuleId};
+    watcher = std::jthread([&](const std::stop_token& ended) {
+      while (pause_for(kModuleIdPoll, ended) && !look_for_id()) continue;
+    });
   }
-  if (!either.stop_requested()) run.result = runner.run(stage, either.get_token());
-  const Placement placement{.bytes_sent = run.result ? run.result->placement.bytes_sent : 0};
-  if (either.stop_requested()) run.result.reset();
-  if (!run.result)
-    return {
-        .work = Work::Skipped, .why = "only cudafe++ knows this file's module id", .placement = placement};
+  StageResult result = either.stop_requested() ? StageResult() : job.runner.run(stage, either.get_token());
+  if (either.stop_requested()) {
+    return {.work = Work::Skipped,
+            .why = "only cudafe++ knows this file's module id",
+            .placement = {.bytes_sent = result.placement.bytes_sent}};
+  }
   // The id check reports this run's messages and exit code, if it finds that the run counts.
-  StageResult quiet = *run.result;
-  quiet.exit_code = 0;
-  quiet.printed = {};
-  return quiet;
+  const Printed printed = std::exchange(result.printed, {});
+  write_file(early_result_file(stage.module_id),
+             Packer().number(std::exchange(result.exit_code, 0)).text(printed.out).text(printed.err).take());
+  return result;
 }
 
-StageResult EarlyDeviceCompiles::run_check(const Stage& stage, StageRunner& runner,
-                                           const std::stop_token& stop) {
-  const Path& own_file = stage.order_only_inputs.front();
-  const auto& [id_file, early] = early_runs_.at(own_file);
-  const bool same_id = try_read_file(own_file) == read_file(id_file);
-  // Errors in the source do not depend on the id.
-  if (early && (same_id || contains(early->printed.err, " detected in the compilation of ")))
-    return {early->exit_code, early->printed, Work::Skipped, "the module ids agree"};
-  return runner.run(stage, stop);
+StageResult perform(const action::CheckModuleId& action, const StageJob& job) {
+  const Path& own_id_file = job.stage.order_only_inputs.front();
+  if (const std::optional<std::string> early = try_read_file(early_result_file(own_id_file))) {
+    Unpacker fields(*early);
+    const auto exit_code = static_cast<int>(fields.number());
+    const Printed printed{std::string(fields.text()), std::string(fields.text())};
+    // Errors in the source do not depend on the id.
+    if (try_read_file(own_id_file) == read_file(action.id_file) ||
+        contains(printed.err, " detected in the compilation of ")) {
+      return {exit_code, printed, Work::Skipped, "the module ids agree"};
+    }
+  }
+  return job.run(job.stage);
 }
 
 }  // namespace cukit

@@ -1,34 +1,34 @@
 #pragma once
 
 #include "compile/engine.hpp"
-#include "compile/nvcc/early_device_compile.hpp"
-#include "compile/nvcc/early_host_compile.hpp"
+#include "compile/nvcc/stages.hpp"
 
 namespace cukit {
 
-// The nvcc engine: nvcc's own plan, as a graph.
-class NvccEngine final : public CompileEngine {
+// The nvcc engine: nvcc's own plan, as a graph. It speaks nvcc's Linux dialect, which MsvcDialect overrides.
+class NvccEngine : public CompileEngine {
  public:
   explicit NvccEngine(os::Command nvcc) : nvcc_(std::move(nvcc)) {}
 
-  std::string name() const override { return "nvcc"; }
+  std::string name() const final { return "nvcc"; }
   Strings key_words(const Invocation& invocation) const override;
   std::optional<Passthrough> objection(const Invocation& invocation) const override;
-  OrPassthrough<Plan> plan(const Invocation& invocation, StageRunner& runner) override;
-  StageResult run(const Stage& stage, const std::stop_token& stop) override;
+  OrPassthrough<Plan> plan(const Invocation& invocation, Runner& runner) final;
+
+ protected:
+  const os::Command& nvcc() const { return nvcc_; }
+  // The variables that nvcc's tools run with.
+  os::EnvironmentChanges environment_of(const Listing& listing) const;
 
  private:
-  OrPassthrough<Listing> ask_for_listing() const;
-  std::vector<Stage> stages_of(const Listing& listing, const StageMaker& maker);
-  StageResult run_rule(const Stage& stage, const std::stop_token& stop);
-  StageResult write_dependency_file(const Stage& stage) const;
+  // Declines a listing that cukit cannot follow exactly.
+  virtual OrPassthrough<Listing> ask_for_listing(const Invocation& invocation, Runner& runner) const;
+  // A dialect may change the stage of each command, and then the whole plan.
+  virtual void adapt(Stage& /*stage*/, const ListedCommand& /*command*/, const Listing& /*listing*/,
+                     const Invocation& /*invocation*/) const {}
+  virtual void complete(Plan& /*plan*/, const Listing& /*listing*/, const Runner& /*runner*/) const {}
 
   os::Command nvcc_;
-  const Invocation* invocation_ = nullptr;
-  StageRunner* runner_ = nullptr;
-  EarlyDeviceCompiles early_device_;
-  EarlyHostCompiles early_host_;
-  std::atomic<bool> reused_stubs_ = false;
 };
 
 }  // namespace cukit

@@ -79,12 +79,6 @@ bool describe(ListedCommand& command) {
   return !command.inputs.empty() && (only_checks || !command.outputs.empty());
 }
 
-const ListedCommand* writer_of(const Listing& listing, const Path& file) {
-  const auto found = std::ranges::find_if(
-      listing.commands, [&](const ListedCommand& command) { return has(command.outputs, file); });
-  return found == listing.commands.end() ? nullptr : &*found;
-}
-
 // Adds what a host compile includes, and checks that the command touches no temporary file but its own.
 bool connect_files(ListedCommand& command, const Listing& listing, const Path& scratch) {
   const ListedCommand* const writer = writer_of(listing, command.inputs.front());
@@ -183,6 +177,12 @@ std::optional<std::string> ListedCommand::value_of(std::string_view option) cons
     if (word.starts_with(option) && word[option.size()] == '=') return word.substr(option.size() + 1);
   }
   return std::nullopt;
+}
+
+const ListedCommand* writer_of(const Listing& listing, const Path& file) {
+  const auto found = std::ranges::find_if(
+      listing.commands, [&](const ListedCommand& command) { return has(command.outputs, file); });
+  return found == listing.commands.end() ? nullptr : &*found;
 }
 
 Strings host_options(const ListedCommand& command) {

@@ -33,6 +33,7 @@ struct ListedCommand {
 
   // The value after "NAME " or "NAME=".
   std::optional<std::string> value_of(std::string_view option) const;
+  bool links() const { return role == Role::Archive || role == Role::Link; }
   Strings arguments() const { return {words.begin() + 1, words.end()}; }
 };
 
@@ -45,6 +46,9 @@ struct Listing {
   std::string warnings;
   std::vector<ListedCommand> commands;
 };
+
+// Null if no command writes the file.
+const ListedCommand* writer_of(const Listing& listing, const Path& file);
 
 // `scratch` is the temporary folder that nvcc was given. The process id in its file names, which ends up
 // in generated code, is replaced by zeros.

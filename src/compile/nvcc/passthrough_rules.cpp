@@ -50,8 +50,10 @@ std::optional<Passthrough> objection_to(const Invocation& invocation) {
   return std::nullopt;
 }
 
-std::optional<Passthrough> objection_to(const Listing& listing, const Invocation& invocation,
-                                        HostWordTest is_plain) {
+OrPassthrough<Listing> checked_listing(OrPassthrough<Listing> parsed, const Invocation& invocation,
+                                       HostWordTest is_plain) {
+  if (std::holds_alternative<Passthrough>(parsed)) return parsed;
+  const auto& listing = std::get<Listing>(parsed);
   if (listing.commands.empty()) return Passthrough{"an empty plan"};
   for (const char* const variable : {"CUDAFE_FLAGS", "PTXAS_FLAGS"}) {
     const auto found = listing.variables.find(variable);
@@ -63,7 +65,8 @@ std::optional<Passthrough> objection_to(const Listing& listing, const Invocation
   for (const ListedCommand& command : listing.commands) {
     if (std::ranges::any_of(command.outputs, is_stream)) return Passthrough{"the output is a stream"};
     if (command.role != Role::Preprocess && command.role != Role::HostCompile) continue;
-    if (std::optional<Passthrough> objection = objection_to_host_command(command, is_plain)) return objection;
+    if (std::optional<Passthrough> objection = objection_to_host_command(command, is_plain))
+      return *objection;
     append(host_words, command.words);
   }
   for (const Argument& argument : invocation.arguments) {
@@ -71,7 +74,7 @@ std::optional<Passthrough> objection_to(const Listing& listing, const Invocation
       return Passthrough{"unknown option " + argument.value.substr(0, argument.value.find('='))};
     }
   }
-  return std::nullopt;
+  return parsed;
 }
 
 }  // namespace cukit

@@ -10,7 +10,8 @@ namespace cukit {
 std::optional<Passthrough> objection_to(const Invocation& invocation);
 
 using HostWordTest = bool (*)(const std::string& word);
-std::optional<Passthrough> objection_to(const Listing& listing, const Invocation& invocation,
-                                        HostWordTest is_plain = is_plain_host_word);
+// Gives the listing back, unless it has a step that cukit cannot follow.
+OrPassthrough<Listing> checked_listing(OrPassthrough<Listing> parsed, const Invocation& invocation,
+                                       HostWordTest is_plain);
 
 }  // namespace cukit

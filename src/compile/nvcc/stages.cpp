@@ -1,5 +1,6 @@
 #include "compile/nvcc/stages.hpp"
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "compile/arguments/options.hpp"
 #include "compile/portable.hpp"
@@ -105,9 +106,11 @@ Stage StageMaker::stage_for(const ListedCommand& command) const {
               .inputs = command.inputs,
               .outputs = command.outputs,
               .products = command.outputs,
+              .waits_for_all = command.links(),
               .weight = weight_of(command.role),
               .caching = Caching::Unwatched};
   std::erase_if(stage.products, [&](const Path& file) { return file.parent_path() == scratch_; });
+  if (command.role == Role::Archive) stage.action = action::RunArchiver();
   if (command.words.empty()) return stage;
 
   stage.command = {command.words.front(), command.arguments(), environment_};
@@ -124,9 +127,18 @@ Stage StageMaker::stage_for(const ListedCommand& command) const {
     stage.records_lines = has_line_information(command) || host_records_lines_ || writes_ir;
     stage.records_folder = has(command.words, "-g");
   }
-  if (has(command.words, "--gen_module_id_file") && !has(command.words, "--frandom-seed"))
-    stage.module_id = *command.value_of("--module_id_file_name");
+  if (has(command.words, kMakeModuleId)) {
+    const Path id_file = command.value_of("--module_id_file_name").value_or("");
+    stage.action = action::WriteModuleId{id_file};
+    if (!has(command.words, "--frandom-seed")) stage.module_id = id_file;
+  }
   return stage;
+}
+
+StageResult perform(const action::RunArchiver& /*action*/, const StageJob& job) {
+  std::error_code ignored;
+  if (is_file(job.stage.outputs.front())) fs::remove(job.stage.outputs.front(), ignored);
+  return job.run(job.stage);
 }
 
 }  // namespace cukit

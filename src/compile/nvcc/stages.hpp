@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compile/nvcc/listing.hpp"
-#include "run/stage.hpp"
+#include "run/runner.hpp"
 
 namespace cukit {
 
@@ -31,5 +31,7 @@ class StageMaker {
 
 // Whether cicc writes line information.
 bool has_line_information(const ListedCommand& cicc);
+
+StageResult perform(const action::RunArchiver& action, const StageJob& job);
 
 }  // namespace cukit

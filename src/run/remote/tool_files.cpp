@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
-#include "run/stage_runner.hpp"
+#include "run/runner.hpp"
 
 namespace cukit {
 

@@ -6,20 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/source_lines.hpp"
+
 // Finds where to cut a preprocessed file into a head, which edits leave alone, and a tail.
 namespace cukit {
-
-struct LineMarker {
-  std::size_t begin = 0;
-  std::size_t end = 0;  // after its newline
-  std::int64_t line = 0;
-  std::string_view file;   // as written between the quotes; empty if it names none
-  std::string_view flags;  // " 2 3"
-};
-
-// The marker that starts at this offset, if one does.
-std::optional<LineMarker> marker_at(std::string_view text, std::size_t offset);
-std::vector<LineMarker> markers_in(std::string_view text);
 
 // A file that is part-way through an #include at the cut.
 struct OpenFile {
@@ -52,10 +42,11 @@ class Outline {
     std::size_t depth = 0;
   };
 
-  std::size_t offset_of(const Place& place) const { return markers_[place.marker].end; }
+  // The offset of the line after the place's marker.
+  std::size_t offset_of(const Place& place) const;
   Cut cut_at(const Place& place) const;
 
-  std::size_t size_;
+  std::string_view text_;
   std::vector<LineMarker> markers_;
   std::vector<Place> places_;
   std::string fingerprint_;

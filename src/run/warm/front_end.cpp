@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cache/output_files.hpp"
 #include "os/system.hpp"
-#include "run/stage_runner.hpp"
+#include "run/runner.hpp"
 #include "run/warm/paused_tool.hpp"
 
 namespace cukit {
@@ -31,14 +31,14 @@ std::optional<PausedTool> pause_after(std::string_view head, const ToolRun& run)
 }
 
 // Errors in the source end with a count. Any other failure may come from having been paused.
-bool is_verdict_on_source(const os::Completed& result) {
+bool succeeded_or_found_errors(const os::Completed& result) {
   return result.exit_code == 0 ||
          (contains(result.err, " detected in the compilation of ") && !contains(result.err, "atastrophic"));
 }
 
 std::optional<os::Completed> run_fork(PausedTool& tool, const ToolRun& run) {
   std::optional<os::Completed> result = tool.resume(run, [](os::Access, const std::string&) {});
-  if (!result || !is_verdict_on_source(*result)) return std::nullopt;
+  if (!result || !succeeded_or_found_errors(*result)) return std::nullopt;
   const std::string work = (tool.folder() / "work").string();
   const Paths written = run.moved_to(run.scratch).stage.outputs;
   for (std::size_t index = 0; index < written.size() && result->succeeded(); ++index) {
@@ -88,7 +88,7 @@ std::optional<bool> probe_resuming(const ToolRun& real) {
   return true;
 }
 
-bool resumes_faithfully(const ToolRun& run) {
+bool is_proven_resumable(const ToolRun& run) {
   const std::string key =
       KeyBuilder().add_stamp(os::current_executable()).add_stamp(program_file(run.stage.command)).key();
   if (const std::optional<std::string> verdict = read_note(key)) return verdict == "same";
@@ -113,7 +113,7 @@ std::optional<os::Completed> resume_front_end(const ToolRun& run) {
 }
 
 std::optional<os::Completed> start_front_end(const ToolRun& run, std::size_t cut) {
-  if (!resumes_faithfully(run)) return std::nullopt;
+  if (!is_proven_resumable(run)) return std::nullopt;
   return resume_and_keep(pause_after(read_file(text_input(run)).substr(0, cut), run), run);
 }
 

@@ -12,36 +12,31 @@ namespace {
 class Nesting {
  public:
   void read(std::string_view line) {
-    const std::string_view content = trim(line);
-    if (content.starts_with('#')) return read_directive(split(content.substr(1), " \t(),\""));
-    if (conditionals_ == 0 && !content.empty()) read_code(content);
+    if (const std::optional<Directive> directive = directive_in(line)) return read_directive(*directive);
+    if (conditionals_ == 0 && !trim(line).empty()) read_code(trim(line));
   }
 
   bool is_between_declarations() const {
-    return !is_lost_ && brackets_ == 0 && conditionals_ == 0 && pushes_ == 0 &&
+    return !cannot_cut_ && brackets_ == 0 && conditionals_ == 0 && pushes_ == 0 &&
            (last_ == ';' || last_ == '}');
   }
   const std::string& pragmas() const { return pragmas_; }
 
  private:
   void read_code(std::string_view code) {
-    for (std::size_t at = 0; at < code.size(); ++at) {
-      const char letter = code[at];
-      if (contains("({[", {&letter, 1})) ++brackets_;
-      if (contains(")}]", {&letter, 1})) --brackets_;
-      if (letter != '"' && letter != '\'') continue;
-      for (++at; at < code.size() && code[at] != letter; ++at) at += code[at] == '\\' ? 1 : 0;
-      is_lost_ = is_lost_ || at >= code.size();
+    for (std::size_t at = 0; at < code.size(); at = end_of_piece(code, at)) {
+      if (contains("({[", code.substr(at, 1))) ++brackets_;
+      if (contains(")}]", code.substr(at, 1))) --brackets_;
     }
     last_ = code.back();
   }
 
-  void read_directive(const Strings& words) {
-    if (words.empty()) return;
-    if (words[0].starts_with("if")) ++conditionals_;
-    if (words[0] == "endif") --conditionals_;
-    if (words[0] != "pragma" || words.size() < 2 || conditionals_ > 0) return;
-    const std::string& name = words[1] == "GCC" && words.size() > 2 ? words[2] : words[1];
+  void read_directive(const Directive& directive) {
+    if (directive.name.starts_with("if")) ++conditionals_;
+    if (directive.name == "endif") --conditionals_;
+    const Strings words = split(directive.operand, " (),\"");
+    if (directive.name != "pragma" || words.empty() || conditionals_ > 0) return;
+    const std::string& name = words[0] == "GCC" && words.size() > 1 ? words[1] : words[0];
     const int step = has(words, "push") || name == "push_options" ? 1
                      : has(words, "pop") || name == "pop_options" ? -1
                                                                   : 0;
@@ -50,17 +45,17 @@ class Nesting {
     const bool is_local =
         has(Strings{"unroll", "ivdep", "nv_exec_check_disable", "hd_warning_disable"}, name);
     const bool is_undone_by_pop = pushes_ > 0 && has(Strings{"target", "optimize", "pack"}, name);
-    is_lost_ = is_lost_ || (step == 0 && !is_local && !is_undone_by_pop);
+    cannot_cut_ = cannot_cut_ || (step == 0 && !is_local && !is_undone_by_pop);
   }
 
   void read_diagnostic(const Strings& words, int step) {
     diagnostic_pushes_ += step;
     // A pop without a push undoes every pragma before it.
-    is_lost_ = is_lost_ || diagnostic_pushes_ < 0;
+    cannot_cut_ = cannot_cut_ || diagnostic_pushes_ < 0;
     if (step != 0) return;
     // A warning that a pragma turns on could be missed. One that it turns off only causes a fresh run.
     if (!has(words, "ignored") || !words.back().starts_with("-W")) {
-      is_lost_ = true;
+      cannot_cut_ = true;
     } else if (diagnostic_pushes_ == 0) {
       pragmas_ += formatted("#pragma GCC diagnostic ignored \"{}\"\n", words.back());
     }
@@ -70,7 +65,7 @@ class Nesting {
   int conditionals_ = 0;
   int pushes_ = 0;
   int diagnostic_pushes_ = 0;  // PyTorch leaves some open, which is harmless
-  bool is_lost_ = false;
+  bool cannot_cut_ = false;    // a pragma that a precompiled header would lose is in force from here on
   char last_ = 0;
   std::string pragmas_;
 };
@@ -100,15 +95,16 @@ std::optional<HostCut> host_cut(std::string_view generated, std::string_view pre
   Nesting nesting;
   std::optional<HostCut> best;
   std::string_view file;
-  for (const std::string_view line : lines_of(generated)) {
-    const std::optional<LineMarker> marker = marker_at(generated, line.data() - generated.data());
+  for (const std::string_view line : logical_lines(generated)) {
+    const std::optional<LineMarker> marker = line_marker(line);
     if (!marker) {
       nesting.read(line);
       continue;
     }
     // The tail must start by naming its file.
     if (!marker->file.empty()) file = marker->file;
-    if (!marker->file.empty() && nesting.is_between_declarations()) best = {marker->begin, nesting.pragmas()};
+    if (!marker->file.empty() && nesting.is_between_declarations())
+      best = {static_cast<std::size_t>(line.data() - generated.data()), nesting.pragmas()};
     const auto open = std::ranges::find(cut.open_files, file, &OpenFile::name);
     // cudafe++ gives its own preamble the main file's first line.
     const bool is_tail = open == cut.open_files.end() ? tail_files.contains(file)

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "run/stage_runner.hpp"
+#include "run/runner.hpp"
 #include "run/warm/host_cut.hpp"
 #include "run/warm/keeper.hpp"
 
@@ -31,7 +31,7 @@ os::Command with_ending(os::Command command, const Strings& ending) {
   return command;
 }
 
-// The trial's result is looked at by the first compile that wants the header.
+// The header was tried in the background. The first compile that wants it compares the result.
 bool passed_trial(const Path& folder) {
   const std::optional<std::string> expected = read_file_if_present(folder / kExpectedFile);
   if (expected && !is_same_assembly(*expected, read_file(folder / kTrialFile))) return false;
@@ -48,7 +48,8 @@ std::optional<os::Completed> compile_with_host_header(const ToolRun& run) {
   const Path& input = run.stage.inputs.front();
   const std::string head = read_file(folder / kHeaderFile);
   const std::string generated = read_file(input);
-  if (!generated.starts_with(head) || marker_at(generated, head.size()).value_or(LineMarker()).file.empty())
+  if (!generated.starts_with(head) ||
+      line_marker(std::string_view(generated).substr(head.size())).value_or(LineMarker()).file.empty())
     return std::nullopt;
   // The head still includes a few of the toolkit's headers.
   std::optional<Dependencies> dependencies = Dependencies::decode(read_file(folder / kDependenciesFile));
@@ -78,7 +79,7 @@ std::optional<os::Completed> compile_with_host_header(const ToolRun& run) {
   }
   std::error_code problem;
   fs::rename(whole, input, problem);
-  // No fresh run could follow, so this must not pass for mere doubt.
+  // No fresh run could follow, so this is no runtime_error, which the caller would ignore.
   if (problem) throw std::logic_error("the host code could not be put back");
   // An error is soon mended, but a warning would have every compile run GCC twice.
   if (result.succeeded() && !result.err.empty()) {

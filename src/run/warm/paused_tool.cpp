@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "run/stage_runner.hpp"
+#include "run/runner.hpp"
 #include "run/warm/keeper.hpp"
 
 namespace cukit {

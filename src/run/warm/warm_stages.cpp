@@ -15,9 +15,10 @@ namespace {
 // A compile after this long, as in a nightly build, is no sign that someone is editing the file.
 constexpr Seconds kLongestEditingPause = std::chrono::hours(8);
 
-// Trouble with a resident's files, such as their removal by `cukit warm stop`, is no trouble for the compile.
+// A resident's files may be damaged, or removed by `cukit warm stop`. The tool then runs afresh, so this
+// gives an empty result in place of the error.
 template <typename Function>
-auto unless_in_doubt(const Function& function) -> decltype(function()) {
+auto ignoring_errors(const Function& function) -> decltype(function()) {
   try {
     return function();
   } catch (const std::runtime_error&) {
@@ -40,7 +41,7 @@ WarmMode warm_mode() {
 
 WarmStages::WarmStages(WarmMode mode)
     : mode_(mode != WarmMode::Off && os::can_monitor_programs() ? mode : WarmMode::Off) {
-  if (mode_ != WarmMode::Off) unless_in_doubt(remove_abandoned_residents);
+  if (mode_ != WarmMode::Off) ignoring_errors(remove_abandoned_residents);
 }
 
 void WarmStages::remember(const ToolRun& run, Cut cut) {
@@ -71,35 +72,40 @@ void WarmStages::cut_if_edited(const ToolRun& run, const os::Completed& result) 
   const std::scoped_lock lock(mutex_);
   background_.push_back(std::async(std::launch::async, [run, cut = *cut, text = std::move(text),
                                                         printed = Printed{result.out, result.err}] {
-    unless_in_doubt([&] { start_preprocessor(run, cut, text, printed); });
+    ignoring_errors([&] { start_preprocessor(run, cut, text, printed); });
   }));
 }
 
-WarmStages::Outcome WarmStages::preprocess(const ToolRun& run) {
+LocalResult WarmStages::preprocess(const ToolRun& run) {
   if (std::optional<ResumedPreprocessor> resumed =
-          unless_in_doubt([&] { return resume_preprocessor(run); })) {
+          ignoring_errors([&] { return resume_preprocessor(run); })) {
     remember(run, std::move(resumed->cut));
     // The next residents are then cut by the latest edit, and not by the one that made these.
-    unless_in_doubt(
+    ignoring_errors(
         [&] { write_note(run.key(), Outline(read_file(run.stage.outputs.front())).fingerprint()); });
     return {std::move(resumed->result), true};
   }
   os::Completed result = run.run_afresh();
-  if (result.succeeded() && !result.read_input) unless_in_doubt([&] { cut_if_edited(run, result); });
+  if (result.succeeded() && !result.read_input) ignoring_errors([&] { cut_if_edited(run, result); });
   return {std::move(result)};
 }
 
-WarmStages::Outcome WarmStages::parse(const ToolRun& run) {
-  if (std::optional<os::Completed> resumed = unless_in_doubt([&] { return resume_front_end(run); }))
+LocalResult WarmStages::parse(ToolRun run) {
+  // An early cicc is given cudafe++'s module id if that is ready. A resident keeps the arguments that it
+  // started with, so it always works out its own.
+  Strings& arguments = run.stage.command.arguments;
+  if (is_active_ && !run.stage.module_id.empty() && !has(arguments, kMakeModuleId))
+    arguments.emplace(arguments.begin(), kMakeModuleId);
+  if (std::optional<os::Completed> resumed = ignoring_errors([&] { return resume_front_end(run); }))
     return {*std::move(resumed), true};
   const std::optional<Preprocessed> input = find(run.stage.inputs.front(), &Preprocessed::file);
   std::optional<os::Completed> result =
-      input ? unless_in_doubt([&] { return start_front_end(run, input->cut.offset); }) : std::nullopt;
+      input ? ignoring_errors([&] { return start_front_end(run, input->cut.offset); }) : std::nullopt;
   return {result ? *std::move(result) : run.run_afresh()};
 }
 
-WarmStages::Outcome WarmStages::compile_host(const ToolRun& run) {
-  if (std::optional<os::Completed> resumed = unless_in_doubt([&] { return compile_with_host_header(run); }))
+LocalResult WarmStages::compile_host(const ToolRun& run) {
+  if (std::optional<os::Completed> resumed = ignoring_errors([&] { return compile_with_host_header(run); }))
     return {*std::move(resumed), true};
   const std::optional<Preprocessed> input = find(run.stage.source, &Preprocessed::source);
   if (!input) return {run.run_afresh()};
@@ -108,11 +114,11 @@ WarmStages::Outcome WarmStages::compile_host(const ToolRun& run) {
   const Observation observed = own.finish();
   const auto* const dependencies = std::get_if<Dependencies>(&observed);
   if (dependencies != nullptr && result.succeeded() && result.err.empty())
-    unless_in_doubt([&] { start_host_header(run, *dependencies, read_file(input->file), input->cut); });
+    ignoring_errors([&] { start_host_header(run, *dependencies, read_file(input->file), input->cut); });
   return {std::move(result)};
 }
 
-WarmStages::Outcome WarmStages::run(const ToolRun& run) {
+LocalResult WarmStages::run(const ToolRun& run) {
   const Phase phase = run.stage.phase;
   if (mode_ == WarmMode::Off || phase == Phase::Other || !can_have_residents()) return {run.run_afresh()};
   if (phase == Phase::Parsing) return parse(run);

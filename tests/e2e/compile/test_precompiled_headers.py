@@ -1,4 +1,6 @@
-"""Under the Clang engine, a header means the same whether or not it is precompiled."""
+"""Under the Clang engine, precompiling changes nothing that a header means."""
+
+import json
 
 import pytest
 
@@ -114,3 +116,50 @@ def test_a_twin_of_a_precompiled_header_is_told_from_a_link(ready: Cukit, starts
             ready.write("twin.h", header.read_text())
         ready.ok("nvcc", "-ptx", "k.cu")
         assert ("7001" if is_linked else "7002") in (ready.folder / "k.ptx").read_text()
+
+
+def precompiling(cukit: Cukit, *options: str) -> str:
+    """Why the preamble of k.cu was precompiled, reused or skipped."""
+    cukit.ok("nvcc", "-ptx", "k.cu", *options)
+    stages = json.loads(cukit.ok("log", "--json").stdout)["compiles"][-1]["stages"]
+    return next(str(stage["reason"]) for stage in stages if stage["name"].startswith("precompile"))
+
+
+def test_the_preamble_ends_before_a_librarys_header(ready: Cukit) -> None:
+    configure(ready, engine="clang")
+    includes = ("cstdio", "unistd.h", "cuda_fp16.h", "cuda/std/array", "lib/v.h")
+    ready.write("k.cu", "".join(f"#include <{name}>\n" for name in includes) + STORE)
+    for value, reason in (("7001", "new includes or options"), ("7002", "same includes")):
+        ready.write("lib/v.h", f"#define V {value}\n")
+        assert precompiling(ready, "-I.") == reason
+        assert value in (ready.folder / "k.ptx").read_text()
+
+
+def test_a_users_header_with_a_standard_name_is_not_precompiled(ready: Cukit) -> None:
+    configure(ready, engine="clang")
+    ready.write("own/vector", f"static __device__ int V;\n{FILLED}")
+    for edit in ("", "// More.\n"):
+        ready.write("k.cu", f"#include <vector>\n{STORE}{edit}")
+        assert precompiling(ready, "-Iown") == "own/vector is not a standard or toolkit header"
+        assert "ld.global" in (ready.folder / "k.ptx").read_text()
+
+
+def test_directives_in_the_preamble_draw_the_messages_that_they_would_in_place(ready: Cukit) -> None:
+    configure(ready, engine="clang")
+    ready.write("k.cu", "\n#define N 1\n#define UNUSED\n#include <stddef.h>\n#define N 2\n")
+    for options, expected in (([], "k.cu:2:9: note"), (["-Xcompiler=-Wunused-macros"], "k.cu:3:9: warning")):
+        assert expected in ready.ok("nvcc", "-ptx", "k.cu", *options).stderr
+
+
+def test_the_dependency_file_lists_headers_that_were_only_tested(ready: Cukit) -> None:
+    configure(ready, engine="clang")
+    # The C++ library asks whether TBB is there.
+    ready.write("include/tbb/tbb.h", "")
+    ready.write("optional.h", "")
+    ready.write("v.h", '#if __has_include("optional.h")\n#define V 1\n#endif\n')
+    ready.write("k.cu", f'#include <vector>\n#include "v.h"\n{STORE}')
+    for option in ("-MD", "-MMD"):
+        assert "includes" in precompiling(ready, "-Iinclude", "-std=c++17", option, "-MF", "k.d")
+        listed = (ready.folder / "k.d").read_text().split()
+        assert "optional.h" in listed
+        assert ("include/tbb/tbb.h" in listed) or option == "-MMD"

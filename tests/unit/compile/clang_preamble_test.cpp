@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/clang/preamble.hpp"
+#include "compile/dependency_file.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
@@ -11,9 +12,9 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 TEST(ClangPreamble, EndsAtTheLastIncludeBeforeTheCode) {
-  const std::string head = "// Title.\n#define N 4\n\n#  include<vector> /* why */\n#include \"a.h\"\n";
+  const std::string head = "// Title.\n#define N 4\n\n#  include<vector> /* why */\n#include <a.h>\n";
   const Preamble preamble = scan_preamble(head + "#define EDITED 1\nint x;\n#include <map>\n");
-  EXPECT_THAT(preamble.directives, ElementsAre("#define N 4", "#include <vector>", "#include \"a.h\""));
+  EXPECT_THAT(preamble.directives, ElementsAre("#define N 4", "#include <vector>", "#include <a.h>"));
   EXPECT_THAT(preamble.lines, ElementsAre(2, 4, 5));
   EXPECT_EQ(preamble.bytes, head.size());
 }
@@ -25,17 +26,16 @@ TEST(ClangPreamble, ByteOrderMarkAndCrLfChangeNothing) {
   EXPECT_EQ(preamble.bytes, head.size());
 }
 
-TEST(ClangPreamble, TakesAConditionalOnlyWhole) {
-  EXPECT_EQ(
-      scan_preamble("#ifdef A\n#include <a>\n#elif !defined(B)\n#include <b>\n#endif\n").directives.size(),
-      5U);
-  EXPECT_THAT(scan_preamble("#include <a>\n#ifndef GUARD\n#include <b>\nint x;\n#endif\n").directives,
+TEST(ClangPreamble, EndsBeforeTheFirstUnwantedHeader) {
+  const auto is_wanted = [](const std::string& name) { return name != "b"; };
+  EXPECT_THAT(scan_preamble("#include <a>\n#define B\n#include <b>\n#include <c>\n", is_wanted).directives,
               ElementsAre("#include <a>"));
 }
 
-TEST(ClangPreamble, StopsAtWhatMayDependOnItsFile) {
+TEST(ClangPreamble, EndsAtAnyOtherDirective) {
   for (const char* const start : {"#if __has_include(\"a.h\")\n#endif\n", "#if __LINE__ > 1\n#endif\n",
-                                  "#include NAME\n", "#pragma once\n", "#line 5\n", "#endif\n"}) {
+                                  "#include NAME\n", "#pragma once\n", "#line 5\n", "#endif\n",
+                                  "#include \"a.h\"\n", "#ifdef A\n#endif\n", "#include <b> junk\n"}) {
     EXPECT_THAT(scan_preamble(formatted("{}#include <a>\n", start)).directives, IsEmpty()) << start;
   }
 }
@@ -53,12 +53,19 @@ TEST(ClangPreamble, KeepsLiteralsAndHeaderNamesAsWritten) {
               ElementsAre("#define URL \"a  //b\"", "#include <x//y.h>"));
 }
 
-TEST(ClangPreamble, OnlyAHeaderBesideTheSourceGetsAFullPath) {
-  const test::Sandbox sandbox;
-  const Path header = sandbox.write("here.h", "");
-  const Preamble preamble = scan_preamble("#include \"here.h\"\n#include \"there.h\"\n#include <here.h>\n");
-  EXPECT_EQ(preamble_text(preamble, sandbox.root()),
-            formatted("#include \"{}\"\n#include \"there.h\"\n#include <here.h>\n", header));
+TEST(ClangPreamble, TrustsOnlyStandardAndToolkitHeaders) {
+  for (const char* const file : {"/usr/include/c++/12/vector", "/usr/include/stdio.h",
+                                 "/usr/include/x86_64-linux-gnu/sys/types.h", "/cuda/include/mma.h"})
+    EXPECT_TRUE(is_trusted_header(file, {"/cuda/include"})) << file;
+  for (const char* const file : {"./stdio.h", "/cuda/include2/a.h", "/usr/include/eigen3/Eigen/Core"})
+    EXPECT_FALSE(is_trusted_header(file, {"/cuda/include", "/usr/include"})) << file;
+  EXPECT_TRUE(is_trusted_header("/usr/include/thrust/sort.h", {"/usr/include"}));
+  EXPECT_FALSE(is_trusted_header("/usr/include/thrust/sort.h", {"/cuda/include"}));
+}
+
+TEST(ClangReports, AMakeRuleIsUnescaped) {
+  EXPECT_THAT(parse_make_rule("job: a\\ b.cu \\\n c$$.h d\\#.h\n"),
+              ElementsAre(Path("a b.cu"), Path("c$.h"), Path("d#.h")));
 }
 
 TEST(ClangPreamble, MessagesNameTheSourcesLines) {
@@ -69,7 +76,7 @@ TEST(ClangPreamble, MessagesNameTheSourcesLines) {
 }
 
 TEST(ClangPreamble, CommentsAndLineEndsNeverChangeTheDirectives) {
-  const Strings directives = {"#include <a.h>", "#include \"b c.h\"", "#define A 1", "#define S \"/* x\"",
+  const Strings directives = {"#include <a.h>", "#include <b  c.h>", "#define A 1", "#define S \"/* x\"",
                               "#undef A"};
   const Strings gaps = {"", "\n", "// #include <no>\n", "/* \" \n#include <no>\n */\n", " \t"};
   const Strings endings = {"\n", "\r\n", " // it's\n", " /* a\nb */\n", " \\\n\n"};

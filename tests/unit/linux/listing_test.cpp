@@ -34,7 +34,7 @@ TEST_P(CapturedPlan, IsUnderstoodStepByStep) {
   const auto host = std::ranges::find(listing.commands, Role::HostCompile, &ListedCommand::role);
   EXPECT_EQ(host->source, "a.cu");
   EXPECT_EQ(host->inputs.back(), "/tmp/scratch/tmpxft_00000000_00000000-3_a.fatbin.c");
-  EXPECT_FALSE(objection_to(listing, {}));
+  EXPECT_TRUE(std::holds_alternative<Listing>(checked_listing(listing, {}, is_plain_host_word)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Releases, CapturedPlan, testing::Values("12.0", "12.4", "12.9", "13.2", "13.5"));

@@ -108,6 +108,16 @@ TEST(Executor, AnOrderOnlyInputIsWaitedFor) {
   EXPECT_EQ(order, "ab");
 }
 
+TEST(Executor, ALinkWaitsForStagesWhoseFilesItDoesNotName) {
+  std::string order;
+  const auto noting = [&](char name) { return [&order, name] { return (order += name), 0; }; };
+  Stage link = stage_that("b", noting('b'));
+  link.weight = 9;
+  link.waits_for_all = true;
+  names_after_running({stage_that("a", noting('a')), link}, 1);
+  EXPECT_EQ(order, "ab");
+}
+
 TEST(Executor, AStageThatThrowsLeavesNoProduct) {
   const test::Sandbox sandbox;
   Stage stage = stage_that("a", []() -> int { throw Error("cut short"); });

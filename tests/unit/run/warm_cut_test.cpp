@@ -42,7 +42,7 @@ std::optional<HostCut> cut_of_host_code(const std::string& end_of_head) {
   return host_cut(generated, text, Outline(text).cut_for("").value_or(Cut()));
 }
 
-TEST(HostCut, IgnoredWarningsBecomeOptions) {
+TEST(HostCut, TheTailRepeatsThePragmasThatIgnoreWarnings) {
   EXPECT_EQ(cut_of_host_code("").value_or(HostCut()).pragmas,
             "#pragma GCC diagnostic ignored \"-Wattributes\"\n");
 }
