@@ -43,8 +43,8 @@ def project(ready: Cukit) -> Cukit:
 
 
 @pytest.fixture
-def warm(cukit: Cukit, tmp_path_factory: pytest.TempPathFactory) -> Cukit:
-    """A new user, except that probes are remembered from test to test. Compiles are not."""
+def probed(cukit: Cukit, tmp_path_factory: pytest.TempPathFactory) -> Cukit:
+    """A new user, except that the verdicts of probes are remembered from test to test. Compiles are not."""
     shared = tmp_path_factory.getbasetemp() / "probes"
     shared.mkdir(exist_ok=True)
     cukit.home.mkdir()

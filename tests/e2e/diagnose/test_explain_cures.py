@@ -16,8 +16,8 @@ RUNTIME = "#include <cuda_runtime.h>\nint main() { cudaFree(0); }\n"
 
 
 @pytest.fixture(autouse=True)
-def alone(warm: Cukit) -> None:
-    isolate(warm)
+def alone(probed: Cukit) -> None:
+    isolate(probed)
 
 
 def advice(user: Cukit, command: str, fault: str, env: Changes | None = None) -> str:
@@ -57,64 +57,64 @@ OPTIONS = [
 
 
 @pytest.mark.parametrize("fault, source, command, cure", OPTIONS, ids=[row[0] for row in OPTIONS])
-def test_advised_option(warm: Cukit, fault: str, source: str, command: str, cure: str) -> None:
-    warm.write("k.cu", source)
+def test_advised_option(probed: Cukit, fault: str, source: str, command: str, cure: str) -> None:
+    probed.write("k.cu", source)
     # Some systems link the toolkit's headers into /usr/local/include, which this sysroot lacks.
-    (warm.folder / "bare/usr").mkdir(parents=True)
-    (warm.folder / "bare/usr/include").symlink_to("/usr/include")
+    (probed.folder / "bare/usr").mkdir(parents=True)
+    (probed.folder / "bare/usr/include").symlink_to("/usr/include")
     home: Changes = {"CUDA_HOME": CUDA}
-    fix = advice(warm, command.format(""), fault, home)
-    warm.program_ok(["sh", "-c", command.format(words_in(fix, cure))], home)
+    fix = advice(probed, command.format(""), fault, home)
+    probed.program_ok(["sh", "-c", command.format(words_in(fix, cure))], home)
 
 
-def test_device_link(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
+def test_device_link(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
     link = f"g++ k.o {{}} -L{CUDA}/lib64 -lcudart"
-    fix = advice(warm, f"nvcc -dc k.cu && {link.format('')}", "device-link-missing")
-    warm.program_ok(["sh", "-c", f"{words_in(fix, 'nvcc -dlink')} k.o -o d.o && {link.format('d.o')}"])
+    fix = advice(probed, f"nvcc -dc k.cu && {link.format('')}", "device-link-missing")
+    probed.program_ok(["sh", "-c", f"{words_in(fix, 'nvcc -dlink')} k.o -o d.o && {link.format('d.o')}"])
 
 
-def test_temporary_folder(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    fix = advice(warm, "TMPDIR=/no/such/folder nvcc -ptx k.cu", "temporary-folder")
-    warm.program_ok(["nvcc", "-ptx", "k.cu"], {words_in(fix, "TMPDIR"): warm.folder})
+def test_temporary_folder(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    fix = advice(probed, "TMPDIR=/no/such/folder nvcc -ptx k.cu", "temporary-folder")
+    probed.program_ok(["nvcc", "-ptx", "k.cu"], {words_in(fix, "TMPDIR"): probed.folder})
 
 
-def test_library_that_the_loader_does_not_find(warm: Cukit) -> None:
-    warm.write("k.cpp", RUNTIME)
-    warm.program_ok(["nvcc", "-cudart=shared", "k.cpp"])
-    loader = words_in(warm.program_ok(["ldd", "a.out"]).stdout, r"/\S*ld-linux\S+")
+def test_library_that_the_loader_does_not_find(probed: Cukit) -> None:
+    probed.write("k.cpp", RUNTIME)
+    probed.program_ok(["nvcc", "-cudart=shared", "k.cpp"])
+    loader = words_in(probed.program_ok(["ldd", "a.out"]).stdout, r"/\S*ld-linux\S+")
     command = f"{loader} --inhibit-cache ./a.out"
-    folder = words_in(advice(warm, command, "cuda-library-at-run-time"), r"/\S+(?= to LD_LIBRARY_PATH)")
-    warm.program_ok(["sh", "-c", command], {"LD_LIBRARY_PATH": folder})
+    folder = words_in(advice(probed, command, "cuda-library-at-run-time"), r"/\S+(?= to LD_LIBRARY_PATH)")
+    probed.program_ok(["sh", "-c", command], {"LD_LIBRARY_PATH": folder})
 
 
-def test_cmake_asks_a_gpu_that_is_not_there(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    warm.write(
+def test_cmake_asks_a_gpu_that_is_not_there(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    probed.write(
         "CMakeLists.txt", "cmake_minimum_required(VERSION 3.24)\nproject(p CUDA)\nadd_executable(k k.cu)\n"
     )
     command = "rm -rf out; cmake -B out {} && cmake --build out"
     fix = advice(
-        warm,
+        probed,
         command.format("-DCMAKE_CUDA_ARCHITECTURES=native"),
         "no-gpu-to-ask",
         {"CUDA_VISIBLE_DEVICES": ""},
     )
-    warm.program_ok(["sh", "-c", command.format(words_in(fix, r"-DCMAKE_CUDA_ARCHITECTURES=\d+"))])
+    probed.program_ok(["sh", "-c", command.format(words_in(fix, r"-DCMAKE_CUDA_ARCHITECTURES=\d+"))])
 
 
-def test_compiler_that_the_system_kills(warm: Cukit) -> None:
+def test_compiler_that_the_system_kills(probed: Cukit) -> None:
     """No test may exhaust the machine's memory, so cicc dies as it would then whenever two jobs overlap."""
-    root = copy_of_toolkit(warm.folder / "cuda")
+    root = copy_of_toolkit(probed.folder / "cuda")
     (root / "nvvm").unlink()
     body = f'mkdir busy || kill -9 $$\nsleep 1\n{CUDA}/nvvm/bin/cicc "$@"\nrmdir busy'
     script(root / "nvvm/bin/cicc", body)
     (root / "nvvm/libdevice").symlink_to(CUDA / "nvvm/libdevice")
-    warm.write("k.cu", KERNEL)
-    warm.write("Makefile", f"all: a b\na b: ; {root}/bin/nvcc -ptx k.cu -o $@.ptx\n")
-    assert "fewer jobs" in advice(warm, "make -j2", "out-of-memory")
-    warm.program_ok(["make", "-j1"])
+    probed.write("k.cu", KERNEL)
+    probed.write("Makefile", f"all: a b\na b: ; {root}/bin/nvcc -ptx k.cu -o $@.ptx\n")
+    assert "fewer jobs" in advice(probed, "make -j2", "out-of-memory")
+    probed.program_ok(["make", "-j1"])
 
 
 def follow_setup_advice(user: Cukit, command: str, fault: str, env: Changes) -> None:
@@ -124,30 +124,30 @@ def follow_setup_advice(user: Cukit, command: str, fault: str, env: Changes) -> 
     user.program_ok([PROGRAM, "exec", "--", "sh", "-c", command], env)
 
 
-def test_toolkit_that_is_not_on_path(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    tools = warm.folder / "tools"
+def test_toolkit_that_is_not_on_path(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    tools = probed.folder / "tools"
     tools.mkdir()
     for name in ("sh", "gcc", "g++", "as", "ld"):
         (tools / name).symlink_to(f"/usr/bin/{name}")
-    follow_setup_advice(warm, "nvcc -c k.cu", "toolkit-missing", {"PATH": tools, "CUDA_ROOT": CUDA})
+    follow_setup_advice(probed, "nvcc -c k.cu", "toolkit-missing", {"PATH": tools, "CUDA_ROOT": CUDA})
 
 
-def test_gcc_without_its_cxx_half(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    (warm.folder / "bin").mkdir()
-    shutil.copy("/usr/bin/gcc", warm.folder / "bin")
+def test_gcc_without_its_cxx_half(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    (probed.folder / "bin").mkdir()
+    shutil.copy("/usr/bin/gcc", probed.folder / "bin")
     follow_setup_advice(
-        warm, "nvcc -c k.cu", "cxx-compiler-missing", {"PATH": f"{warm.folder}/bin:{PLAIN_PATH}"}
+        probed, "nvcc -c k.cu", "cxx-compiler-missing", {"PATH": f"{probed.folder}/bin:{PLAIN_PATH}"}
     )
 
 
-def test_nvcc_copied_out_of_its_toolkit(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    (warm.folder / "bin").mkdir()
-    (warm.folder / "bin/nvcc").symlink_to(CUDA / "bin/nvcc")
-    path: Changes = {"PATH": f"{warm.folder}/bin:{PLAIN_PATH}"}
-    follow_setup_advice(warm, f"nvcc -I{CUDA}/include -c k.cu", "toolkit-incomplete", path)
+def test_nvcc_copied_out_of_its_toolkit(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    (probed.folder / "bin").mkdir()
+    (probed.folder / "bin/nvcc").symlink_to(CUDA / "bin/nvcc")
+    path: Changes = {"PATH": f"{probed.folder}/bin:{PLAIN_PATH}"}
+    follow_setup_advice(probed, f"nvcc -I{CUDA}/include -c k.cu", "toolkit-incomplete", path)
 
 
 @pytest.mark.parametrize(
@@ -158,15 +158,15 @@ def test_nvcc_copied_out_of_its_toolkit(warm: Cukit) -> None:
         ("removed-from-cuda", "int f(cudaDeviceProp p) { return p.clockRate; }", "", "", "cuda@12.4"),
     ],
 )
-def test_other_toolkit(warm: Cukit, fault: str, source: str, options: str, first: str, second: str) -> None:
-    warm.write("k.cu", source)
+def test_other_toolkit(probed: Cukit, fault: str, source: str, options: str, first: str, second: str) -> None:
+    probed.write("k.cu", source)
     on_path, elsewhere = (installed(spec) if spec else CUDA for spec in (first, second))
     env: Changes = {"PATH": f"{on_path}/bin:/usr/bin:/bin", "CUDA_ROOT": elsewhere}
-    follow_setup_advice(warm, f"nvcc {options} -c k.cu", fault, env)
+    follow_setup_advice(probed, f"nvcc {options} -c k.cu", fault, env)
 
 
-def test_gcc_that_is_too_new(warm: Cukit) -> None:
-    warm.write("k.cu", KERNEL)
-    script(warm.folder / "bin/gcc", f'exec {installed("gcc@15")}/bin/g++ "$@"')
-    path = f"{warm.folder}/bin:{installed('cuda@12.4')}/bin:/usr/bin:/bin"
-    follow_setup_advice(warm, "nvcc -c k.cu", "gcc-too-new", {"PATH": path})
+def test_gcc_that_is_too_new(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    script(probed.folder / "bin/gcc", f'exec {installed("gcc@15")}/bin/g++ "$@"')
+    path = f"{probed.folder}/bin:{installed('cuda@12.4')}/bin:/usr/bin:/bin"
+    follow_setup_advice(probed, "nvcc -c k.cu", "gcc-too-new", {"PATH": path})

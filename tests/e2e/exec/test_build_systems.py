@@ -33,11 +33,11 @@ def mark_profile(cukit: Cukit, mark: str, name: str = "default") -> None:
 
 
 @pytest.fixture
-def project(warm: Cukit) -> Cukit:
-    mark_profile(warm, "first")
-    warm.write("marked.cu", MARKED)
-    shutil.copytree(EXAMPLES, warm.folder, dirs_exist_ok=True)
-    return warm
+def project(probed: Cukit) -> Cukit:
+    mark_profile(probed, "first")
+    probed.write("marked.cu", MARKED)
+    shutil.copytree(EXAMPLES, probed.folder, dirs_exist_ok=True)
+    return probed
 
 
 def has_mark(file: Path, mark: str = "first") -> bool:

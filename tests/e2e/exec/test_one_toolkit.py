@@ -84,18 +84,20 @@ def test_drop_in_names_a_mix_on_its_command_line(beside: Cukit) -> None:
     ("variable", "value"), [("NVCC_CCBIN", "clang++-22"), ("NVCC_PREPEND_FLAGS", "-ccbin=/nonexistent/g++")]
 )
 def test_compiler_from_the_environment_that_cannot_work_is_not_ready(
-    warm: Cukit, variable: str, value: str
+    probed: Cukit, variable: str, value: str
 ) -> None:
     needed("clang++-22")
-    result = warm.run("setup", env={variable: value})
+    result = probed.run("setup", env={variable: value})
     assert result.returncode == 3 and f"unset {variable}" in result.stderr
-    assert "Ready" not in result.stderr and not profile_file(warm).exists()
-    assert "Ready" in warm.ok("setup", env={"NVCC_CCBIN": GXX}).stderr
+    assert "Ready" not in result.stderr and not profile_file(probed).exists()
+    assert "Ready" in probed.ok("setup", env={"NVCC_CCBIN": GXX}).stderr
 
 
-def test_c_compiler_as_ccbin_keeps_the_profiles_flags(warm: Cukit) -> None:
-    hand_written(warm, more="flags = ['-DFROM_PROFILE']\n")
-    assert "FROM_PROFILE" in warm.ok("nvcc", "--dryrun", "-ccbin", "gcc", "-c", EXAMPLES / "saxpy.cu").stderr
+def test_c_compiler_as_ccbin_keeps_the_profiles_flags(probed: Cukit) -> None:
+    hand_written(probed, more="flags = ['-DFROM_PROFILE']\n")
+    assert (
+        "FROM_PROFILE" in probed.ok("nvcc", "--dryrun", "-ccbin", "gcc", "-c", EXAMPLES / "saxpy.cu").stderr
+    )
 
 
 def link_with_everything(cukit: Cukit, start: list[Word]) -> None:
@@ -174,19 +176,19 @@ def test_earlier_install_in_a_read_only_store_links_too(cukit: Cukit) -> None:
     link_with_everything(cukit, ["bwrap", "--dev-bind", "/", "/", "--ro-bind", root, root, PROGRAM, "nvcc"])
 
 
-def test_the_hpc_sdks_libraries_are_usable(warm: Cukit) -> None:
-    sdk = warm.folder / "sdk/25.9"
+def test_the_hpc_sdks_libraries_are_usable(probed: Cukit) -> None:
+    sdk = probed.folder / "sdk/25.9"
     (sdk / "compilers").mkdir(parents=True)
     root = copy_of_toolkit(sdk / "cuda/13.0")
     for name, folder in (("blas", "math_libs/13.0"), ("ccl", "comm_libs/13.0/nccl")):
-        warm.write(f"sdk/25.9/{folder}/include/sdk_{name}.h", f'extern "C" int {name}();\n')
+        probed.write(f"sdk/25.9/{folder}/include/sdk_{name}.h", f'extern "C" int {name}();\n')
         (sdk / folder / "lib").mkdir()
         library = sdk / folder / f"lib/libsdk_{name}.so"
-        warm.program_ok(
+        probed.program_ok(
             ["cc", "-shared", "-x", "c", "-", "-o", library], stdin=f"int {name}() {{ return 0; }}"
         )
     source = "#include <sdk_blas.h>\n#include <sdk_ccl.h>\nint main() { return blas() + ccl(); }\n"
-    warm.write("a.cu", source)
-    warm.ok("config", "--cuda", root, "--host", GXX)
-    warm.ok("nvcc", "a.cu", "-lsdk_blas", "-lsdk_ccl")
-    warm.ok("exec", "--", "sh", "-c", 'ls "$CUDA_HOME"/include/sdk_blas.h "$CUDA_HOME"/lib64/libsdk_ccl.so')
+    probed.write("a.cu", source)
+    probed.ok("config", "--cuda", root, "--host", GXX)
+    probed.ok("nvcc", "a.cu", "-lsdk_blas", "-lsdk_ccl")
+    probed.ok("exec", "--", "sh", "-c", 'ls "$CUDA_HOME"/include/sdk_blas.h "$CUDA_HOME"/lib64/libsdk_ccl.so')

@@ -99,19 +99,19 @@ def test_a_shared_toolkit_is_copied_to_grow(cukit: Cukit, server: Server, shared
 
 
 def test_setup_moves_the_profile_to_the_copy_that_has_the_component(
-    warm: Cukit, channel: Channel, server: Server, tmp_path: Path
+    probed: Cukit, channel: Channel, server: Server, tmp_path: Path
 ) -> None:
     channel.add("cuda-nvprune", "12.4.127", {"bin/nvprune": b""})
     admin = {"CUKIT_HOME": tmp_path / "admin"}
-    installed = Path(warm.ok("install", "--yes", "cuda@12.4", env=admin).stdout.strip())
+    installed = Path(probed.ok("install", "--yes", "cuda@12.4", env=admin).stdout.strip())
     receipt = (installed / "cukit-install.toml").read_text()
     shutil.rmtree(installed)
     copy_of_toolkit(installed).joinpath("cukit-install.toml").write_text(receipt)
     (installed / "bin/nvprune").unlink(missing_ok=True)
-    warm.environment["CUKIT_STORES"] = str(installed.parent)
-    warm.ok("config", "--cuda", installed, "--host", GXX)
-    warm.ok("setup", "--yes", "--with", "nvprune")
-    assert str(warm.home / "store/cuda-12.4.1") in profile_file(warm).read_text()
+    probed.environment["CUKIT_STORES"] = str(installed.parent)
+    probed.ok("config", "--cuda", installed, "--host", GXX)
+    probed.ok("setup", "--yes", "--with", "nvprune")
+    assert str(probed.home / "store/cuda-12.4.1") in profile_file(probed).read_text()
 
 
 def test_toolkits_in_every_store_are_detected(cukit: Cukit, tmp_path: Path) -> None:

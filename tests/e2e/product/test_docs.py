@@ -45,18 +45,18 @@ def succeeds(cukit: Cukit, script: str) -> str:
 
 
 @pytest.fixture
-def reader(warm: Cukit) -> Cukit:
+def reader(probed: Cukit) -> Cukit:
     """Has the files that the pages speak of."""
-    shutil.copytree(EXAMPLES, warm.folder, dirs_exist_ok=True)
-    shutil.copytree(EXAMPLES, warm.folder / "examples")
-    shutil.copy(EXAMPLES / "add_one/kernel.cu", warm.folder)
-    warm.write(
+    shutil.copytree(EXAMPLES, probed.folder, dirs_exist_ok=True)
+    shutil.copytree(EXAMPLES, probed.folder / "examples")
+    shutil.copy(EXAMPLES / "add_one/kernel.cu", probed.folder)
+    probed.write(
         "CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.22)\nproject(p CUDA)\nadd_executable(saxpy saxpy.cu)",
     )
-    warm.write("Makefile", "saxpy: saxpy.cu ; nvcc $< -o $@\n")
-    warm.write("meson.build", "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu')\n")
-    return warm
+    probed.write("Makefile", "saxpy: saxpy.cu ; nvcc $< -o $@\n")
+    probed.write("meson.build", "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu')\n")
+    return probed
 
 
 @pytest.mark.parametrize(
@@ -149,12 +149,12 @@ def test_a_diagnosis_of_ones_own_is_used(cukit: Cukit) -> None:
     assert "run `module load gcc`" in cukit.ok("explain", stdin="module gcc not loaded").stdout
 
 
-def test_the_shortest_profile_works(warm: Cukit) -> None:
-    profile_file(warm).parent.mkdir()
-    profile_file(warm).write_text(
+def test_the_shortest_profile_works(probed: Cukit) -> None:
+    profile_file(probed).parent.mkdir()
+    profile_file(probed).write_text(
         blocks("docs/profiles.md", "toml")[0].replace("/usr/local/cuda", str(NVCC.parents[1]))
     )
-    assert warm.json("profile", "show")["host"]["family"] == "gcc"
+    assert probed.json("profile", "show")["host"]["family"] == "gcc"
 
 
 def test_the_page_of_commands_is_the_manual(cukit: Cukit) -> None:

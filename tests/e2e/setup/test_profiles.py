@@ -32,51 +32,51 @@ def test_sixteen_first_commands_at_once_make_one_profile(cukit: Cukit) -> None:
     assert json.loads(outputs[0][0])["architectures"] == []
 
 
-def test_hand_written_profile_needs_only_paths_and_is_left_alone(warm: Cukit) -> None:
-    file = hand_written(warm)
+def test_hand_written_profile_needs_only_paths_and_is_left_alone(probed: Cukit) -> None:
+    file = hand_written(probed)
     before = file.read_bytes()
-    assert warm.json("profile", "show")["toolkit"]["nvcc"] == str(NVCC)
-    assert "stays as it is" in warm.ok("setup").stderr
+    assert probed.json("profile", "show")["toolkit"]["nvcc"] == str(NVCC)
+    assert "stays as it is" in probed.ok("setup").stderr
     assert file.read_bytes() == before
 
 
-def test_config_keeps_a_copy_of_a_hand_written_profile(warm: Cukit) -> None:
-    before = hand_written(warm).read_text()
-    assert "default.toml.1.bak" in warm.ok("config", "--arch", "8.6,compute_90").stderr
-    assert (warm.home / "profiles/default.toml.1.bak").read_text() == before
-    assert warm.json("profile", "show")["architectures"] == ["sm_86", "compute_90"]
+def test_config_keeps_a_copy_of_a_hand_written_profile(probed: Cukit) -> None:
+    before = hand_written(probed).read_text()
+    assert "default.toml.1.bak" in probed.ok("config", "--arch", "8.6,compute_90").stderr
+    assert (probed.home / "profiles/default.toml.1.bak").read_text() == before
+    assert probed.json("profile", "show")["architectures"] == ["sm_86", "compute_90"]
 
 
-def test_config_changes_only_what_it_names(warm: Cukit) -> None:
-    warm.ok("config", "--host", GXX, "--arch", "86")
-    warm.ok("config", "--engine", "clang", "--clang", needed("clang++-22"))
-    shown = warm.json("profile", "show")
+def test_config_changes_only_what_it_names(probed: Cukit) -> None:
+    probed.ok("config", "--host", GXX, "--arch", "86")
+    probed.ok("config", "--engine", "clang", "--clang", needed("clang++-22"))
+    shown = probed.json("profile", "show")
     assert (shown["engine"], shown["architectures"], shown["host"]["family"]) == ("clang", ["sm_86"], "gcc")
     assert "clang" in Path(shown["clang"]).name
-    warm.ok("config", "--arch", "none")
-    assert warm.json("profile", "show")["architectures"] == []
+    probed.ok("config", "--arch", "none")
+    assert probed.json("profile", "show")["architectures"] == []
 
 
-def test_architecture_that_the_toolkit_lacks_is_refused_and_nothing_is_written(warm: Cukit) -> None:
-    result = warm.run("config", "--cuda", NVCC, "--arch", "sm_20")
+def test_architecture_that_the_toolkit_lacks_is_refused_and_nothing_is_written(probed: Cukit) -> None:
+    result = probed.run("config", "--cuda", NVCC, "--arch", "sm_20")
     assert result.returncode == 3
     assert "cannot compile for sm_20" in result.stderr
-    assert not profile_file(warm).exists()
+    assert not profile_file(probed).exists()
 
 
-def test_flag_beats_environment_which_beats_the_profile_in_use(warm: Cukit) -> None:
+def test_flag_beats_environment_which_beats_the_profile_in_use(probed: Cukit) -> None:
     for name in ("one", "two", "three"):
-        hand_written(warm, name=name)
-    warm.ok("profile", "use", "one")
-    assert warm.json("profile", "show")["name"] == "one"
-    assert warm.json("profile", "show", env={"CUKIT_PROFILE": "two"})["name"] == "two"
-    rendered = warm.ok("env", "--format", "json", "--profile", "three", env={"CUKIT_PROFILE": "two"})
+        hand_written(probed, name=name)
+    probed.ok("profile", "use", "one")
+    assert probed.json("profile", "show")["name"] == "one"
+    assert probed.json("profile", "show", env={"CUKIT_PROFILE": "two"})["name"] == "two"
+    rendered = probed.ok("env", "--format", "json", "--profile", "three", env={"CUKIT_PROFILE": "two"})
     assert json.loads(rendered.stdout)["profile"]["name"] == "three"
 
 
-def test_mistyped_profile_name_does_not_become_a_profile(warm: Cukit) -> None:
-    hand_written(warm, name="ampere")
-    result = warm.run("exec", "--", "true", env={"CUKIT_PROFILE": "amper"})
+def test_mistyped_profile_name_does_not_become_a_profile(probed: Cukit) -> None:
+    hand_written(probed, name="ampere")
+    result = probed.run("exec", "--", "true", env={"CUKIT_PROFILE": "amper"})
     assert (result.returncode, result.stderr) == (
         3,
         "error: there is no profile `amper`\n\n"
@@ -84,31 +84,31 @@ def test_mistyped_profile_name_does_not_become_a_profile(warm: Cukit) -> None:
     )
 
 
-def test_broken_profile_is_reported_with_its_line_and_hides_no_other(warm: Cukit) -> None:
-    file = hand_written(warm, more="engine = clang\n")
-    hand_written(warm, name="good")
-    result = warm.run("env")
+def test_broken_profile_is_reported_with_its_line_and_hides_no_other(probed: Cukit) -> None:
+    file = hand_written(probed, more="engine = clang\n")
+    hand_written(probed, name="good")
+    result = probed.run("env")
     assert (result.returncode, result.stdout) == (3, "")
     assert result.stderr.startswith(f"error: {file}:3: ")
-    problems = {entry["name"]: entry["problem"] for entry in warm.json("profile", "list")["profiles"]}
+    problems = {entry["name"]: entry["problem"] for entry in probed.json("profile", "list")["profiles"]}
     assert problems["good"] is None and ":3: " in problems["default"]
 
 
-def test_named_compiler_that_has_gone_is_explained(warm: Cukit) -> None:
-    gone = warm.folder / "old/g++"
-    file = hand_written(warm, host=gone)
-    result = warm.run("env")
+def test_named_compiler_that_has_gone_is_explained(probed: Cukit) -> None:
+    gone = probed.folder / "old/g++"
+    file = hand_written(probed, host=gone)
+    result = probed.run("env")
     assert result.returncode == 3
     assert str(gone) in result.stderr and f"correct {file}, or run `cukit config`" in result.stderr
 
 
-def test_compiler_that_cukit_chose_is_replaced_when_it_has_gone(warm: Cukit) -> None:
-    compiler = script(warm.folder / "bin/g++", f'exec {GXX} "$@"')
-    warm.ok("setup", env={"CXX": compiler, "PATH": f"{compiler.parent}:{warm.environment['PATH']}"})
-    assert str(compiler) in profile_file(warm).read_text()
+def test_compiler_that_cukit_chose_is_replaced_when_it_has_gone(probed: Cukit) -> None:
+    compiler = script(probed.folder / "bin/g++", f'exec {GXX} "$@"')
+    probed.ok("setup", env={"CXX": compiler, "PATH": f"{compiler.parent}:{probed.environment['PATH']}"})
+    assert str(compiler) in profile_file(probed).read_text()
     compiler.unlink()
-    assert "choosing again" in warm.ok("env").stderr
-    assert warm.ok("env").stderr == ""
+    assert "choosing again" in probed.ok("env").stderr
+    assert probed.ok("env").stderr == ""
 
 
 def test_a_variable_that_breaks_the_compiler_leaves_the_profile_alone(cukit: Cukit) -> None:
@@ -119,41 +119,43 @@ def test_a_variable_that_breaks_the_compiler_leaves_the_profile_alone(cukit: Cuk
     assert profile_file(cukit).read_text() == before
 
 
-def test_compiler_that_changed_in_place_is_reported_once(warm: Cukit) -> None:
-    compiler = warm.folder / "c++"
+def test_compiler_that_changed_in_place_is_reported_once(probed: Cukit) -> None:
+    compiler = probed.folder / "c++"
     compiler.symlink_to(GXX)
-    hand_written(warm, host=compiler)
-    warm.ok("env")
+    hand_written(probed, host=compiler)
+    probed.ok("env")
     compiler.unlink()
     compiler.symlink_to(needed("clang++-14"))
-    assert "have changed from" in warm.ok("env").stderr
-    assert warm.ok("env").stderr == ""
+    assert "have changed from" in probed.ok("env").stderr
+    assert probed.ok("env").stderr == ""
 
 
-def test_unsupported_pair_needs_consent_and_is_marked(warm: Cukit) -> None:
-    refused = warm.run("setup", "--yes", "--cuda", NVCC, "--host", needed("clang++-22"))
+def test_unsupported_pair_needs_consent_and_is_marked(probed: Cukit) -> None:
+    refused = probed.run("setup", "--yes", "--cuda", NVCC, "--host", needed("clang++-22"))
     assert refused.returncode == 3 and "--allow-unsupported" in refused.stderr
-    hand_written(warm, host="clang++-22")
-    assert "allow_unsupported = true" in warm.run("env").stderr
-    assert "unsupported by NVIDIA" in warm.ok("config", "--host", "clang++-22", "--allow-unsupported").stdout
-    assert "-allow-unsupported-compiler" in warm.json("profile", "show")["flags"]
+    hand_written(probed, host="clang++-22")
+    assert "allow_unsupported = true" in probed.run("env").stderr
+    assert (
+        "unsupported by NVIDIA" in probed.ok("config", "--host", "clang++-22", "--allow-unsupported").stdout
+    )
+    assert "-allow-unsupported-compiler" in probed.json("profile", "show")["flags"]
 
 
-def test_project_settings_lie_over_the_users_profile(warm: Cukit) -> None:
-    hand_written(warm)
-    warm.write("cukit.toml", 'host = "gcc"\narch = ["8.0"]\n')
-    shown = warm.json("profile", "show")
+def test_project_settings_lie_over_the_users_profile(probed: Cukit) -> None:
+    hand_written(probed)
+    probed.write("cukit.toml", 'host = "gcc"\narch = ["8.0"]\n')
+    shown = probed.json("profile", "show")
     assert (shown["name"], shown["architectures"]) == ("default", ["sm_80"])
-    assert warm.json("profile", "show", env={"CUKIT_PROFILE": "default"})["architectures"] == []
+    assert probed.json("profile", "show", env={"CUKIT_PROFILE": "default"})["architectures"] == []
 
 
-def test_project_that_asks_for_another_compiler_gets_its_own_profile(warm: Cukit) -> None:
+def test_project_that_asks_for_another_compiler_gets_its_own_profile(probed: Cukit) -> None:
     needed("clang++-14")
-    before = hand_written(warm).read_text()
-    warm.write("cukit.toml", 'host = "clang@14"\n')
-    assert warm.json("profile", "show")["host"]["family"] == "clang"
-    assert profile_file(warm).read_text() == before
-    assert [entry.name for entry in warm.folder.iterdir()] == ["cukit.toml"]
+    before = hand_written(probed).read_text()
+    probed.write("cukit.toml", 'host = "clang@14"\n')
+    assert probed.json("profile", "show")["host"]["family"] == "clang"
+    assert profile_file(probed).read_text() == before
+    assert [entry.name for entry in probed.folder.iterdir()] == ["cukit.toml"]
 
 
 def test_project_that_asks_for_a_missing_toolkit_names_the_next_step(cukit: Cukit) -> None:
@@ -205,30 +207,32 @@ def test_for_python_explains_a_torch_without_cuda(cukit: Cukit) -> None:
     ("shell", "activation"),
     [("sh", 'eval "$("$0" env --format sh)"'), ("fish", "$argv[1] env --format fish | source")],
 )
-def test_shell_takes_any_folder_name_as_text(warm: Cukit, shell: str, activation: str) -> None:
-    hand_written(warm)
-    home = warm.home.rename(warm.folder / "it's $(touch ran) \\ é")
+def test_shell_takes_any_folder_name_as_text(probed: Cukit, shell: str, activation: str) -> None:
+    hand_written(probed)
+    home = probed.home.rename(probed.folder / "it's $(touch ran) \\ é")
     show = "; printenv CUDA_HOME LD_LIBRARY_PATH; command -v nvcc"
-    environment = {"CUKIT_HOME": home, "LD_LIBRARY_PATH": None, "HOME": warm.temporary}
-    result = warm.run_program([needed(shell), "-c", activation + show, PROGRAM], environment)
+    environment = {"CUKIT_HOME": home, "LD_LIBRARY_PATH": None, "HOME": probed.temporary}
+    result = probed.run_program([needed(shell), "-c", activation + show, PROGRAM], environment)
     cuda_home, libraries, nvcc = result.stdout.splitlines()
     assert Path(cuda_home).parent == home / "shims" and nvcc == f"{cuda_home}/bin/nvcc"
     assert "" not in libraries.split(":")
-    assert not (warm.folder / "ran").exists()
+    assert not (probed.folder / "ran").exists()
 
 
-def test_github_format_is_lines_for_github_env(warm: Cukit) -> None:
-    variables = dict(line.split("=", 1) for line in warm.ok("env", "--format", "github").stdout.splitlines())
-    assert variables["PATH"] == f"{variables['CUDA_HOME']}/bin:{warm.environment['PATH']}"
+def test_github_format_is_lines_for_github_env(probed: Cukit) -> None:
+    variables = dict(
+        line.split("=", 1) for line in probed.ok("env", "--format", "github").stdout.splitlines()
+    )
+    assert variables["PATH"] == f"{variables['CUDA_HOME']}/bin:{probed.environment['PATH']}"
     assert variables["CXX"] == variables["CUDAHOSTCXX"]
 
 
-def test_exec_returns_its_childs_exit_code_and_nesting_adds_nothing(warm: Cukit) -> None:
-    assert warm.run("exec", "--", "sh", "-c", "exit 7").returncode == 7
-    once = warm.ok("exec", "--", "printenv", "PATH").stdout
-    assert warm.ok("exec", "--", PROGRAM, "exec", "--", "printenv", "PATH").stdout == once
+def test_exec_returns_its_childs_exit_code_and_nesting_adds_nothing(probed: Cukit) -> None:
+    assert probed.run("exec", "--", "sh", "-c", "exit 7").returncode == 7
+    once = probed.ok("exec", "--", "printenv", "PATH").stdout
+    assert probed.ok("exec", "--", PROGRAM, "exec", "--", "printenv", "PATH").stdout == once
 
 
-def test_detection_sees_through_the_shim(warm: Cukit) -> None:
-    inside = json.loads(warm.ok("exec", "--", PROGRAM, "detect", "--json").stdout)
-    assert inside["toolkits"] == warm.json("detect")["toolkits"]
+def test_detection_sees_through_the_shim(probed: Cukit) -> None:
+    inside = json.loads(probed.ok("exec", "--", PROGRAM, "detect", "--json").stdout)
+    assert inside["toolkits"] == probed.json("detect")["toolkits"]

@@ -10,7 +10,7 @@ from harness import PROGRAM, REPOSITORY, Cukit, Word
 from machines import CUDA, script
 from mirrors import Server, add_wheel_release
 from profiles import NVCC, hiding, profile_file
-from toolchains import HOME
+from toolchains import HOME, pip_index
 from wheel_toolkits import RELEASE, exported, online, shared_user, toolkit_root, with_wheel_toolkit
 
 LIBRARY_HEADERS = ["cublas_v2.h", "cusparse.h", "cusolverDn.h"]
@@ -153,7 +153,8 @@ def test_real_pytorch_builds_an_extension_on_a_machine_without_a_toolkit(
     venv = HOME / "torch-env"
     if not venv.exists():
         cukit.program_ok([sys.executable, "-m", "venv", venv])
-    cukit.program_ok([venv / "bin/pip", "install", "--no-compile", "torch==2.11.0", "ninja", "uv", "wheel"])
+    packages = ["torch==2.11.0", "ninja", "uv", "wheel"]
+    cukit.program_ok([venv / "bin/pip", "install", "--no-compile", "--index-url", pip_index(), *packages])
     start: list[Word] = [*hiding("toolkit"), "--setenv", "PATH", f"{venv}/bin:/usr/bin"]
     start += ["--setenv", "HOME", cukit.temporary]
     assert "Ready" in cukit.program_ok([*start, PROGRAM, "setup", "--yes"], online()).stderr

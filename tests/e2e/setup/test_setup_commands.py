@@ -21,9 +21,9 @@ def test_dry_run_shows_the_named_sources_download_and_changes_nothing(cukit: Cuk
     assert visible(cukit) == [] and not profile_file(cukit).exists()
 
 
-def test_dry_run_shows_the_profile_and_does_not_write_it(warm: Cukit) -> None:
-    assert str(CUDA) in warm.ok("setup", "--dry-run").stdout
-    assert not profile_file(warm).exists()
+def test_dry_run_shows_the_profile_and_does_not_write_it(probed: Cukit) -> None:
+    assert str(CUDA) in probed.ok("setup", "--dry-run").stdout
+    assert not profile_file(probed).exists()
 
 
 def test_setup_says_what_it_changed(cukit: Cukit) -> None:
@@ -60,9 +60,9 @@ def test_exec_takes_other_tools_for_one_command(cukit: Cukit) -> None:
     assert profile_file(cukit).read_text() == before
 
 
-def test_exec_takes_another_host_compiler(warm: Cukit) -> None:
+def test_exec_takes_another_host_compiler(probed: Cukit) -> None:
     needed("clang++-14")
-    assert "clang" in warm.ok("exec", "--host", "clang@14", "--", "printenv", "CUDAHOSTCXX").stdout
+    assert "clang" in probed.ok("exec", "--host", "clang@14", "--", "printenv", "CUDAHOSTCXX").stdout
 
 
 def test_which_prints_one_path(ready: Cukit) -> None:

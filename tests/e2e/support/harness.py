@@ -12,6 +12,12 @@ from typing import Any
 REPOSITORY = Path(__file__).resolve().parents[3]
 EXAMPLES = REPOSITORY / "examples"
 PROGRAM = Path(os.environ.get("CUKIT_UNDER_TEST", REPOSITORY / "build/release/cukit")).absolute()
+# The beginnings of the variables that hold the settings of whoever runs the tests, or lead to their toolkits.
+PRIVATE = (
+    *("CUKIT_", "NVCC_", "MAKEFLAGS", "XDG_"),
+    *("CUDACXX", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDAToolkit_ROOT", "NVHPC_"),
+    *("CONDA_PREFIX", "MAMBA_ROOT_PREFIX", "VIRTUAL_ENV"),
+)
 
 Result = subprocess.CompletedProcess[str]
 Word = str | Path
@@ -32,7 +38,10 @@ def wait_until(condition: Callable[[], bool]) -> None:
 
 
 class Cukit:
-    """One user's cukit: `home` is CUKIT_HOME, `folder` the working folder, `temporary` TMPDIR."""
+    """One user's cukit: `home` is CUKIT_HOME, `folder` the working folder, `temporary` TMPDIR.
+
+    HOME is an empty folder, so the only toolkits in sight are those on PATH and in the system's folders.
+    """
 
     def __init__(self, root: Path) -> None:
         self.home = root / "home"
@@ -40,10 +49,9 @@ class Cukit:
         self.temporary = root / "tmp"
         self.folder.mkdir(parents=True)
         self.temporary.mkdir()
-        inherited = ("CUKIT_", "NVCC_", "MAKEFLAGS")
-        self.environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(inherited)
-        }
+        (root / "user").mkdir()
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(PRIVATE)}
+        self.environment["HOME"] = str(root / "user")
         self.environment.update(CUKIT_HOME=str(self.home), TMPDIR=str(self.temporary), CUKIT_OFFLINE="1")
         # A test that wants residents asks for them, and ends them.
         self.environment["CUKIT_WARM"] = "off"
