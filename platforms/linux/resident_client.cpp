@@ -39,7 +39,7 @@ std::optional<std::string> next_packet(const Descriptor& keeper) {
   return std::string(packet.data(), size);
 }
 
-// After a stop it still waits for the keeper's last word, so that nothing is left writing files.
+// After a stop it still waits for the keeper's End message, so that nothing is left writing files.
 std::optional<Completed> follow_keeper(const Descriptor& keeper, const CaptureOptions& options) {
   const std::stop_callback on_stop(options.stop, [&] { shutdown(keeper.get(), SHUT_WR); });
   KeeperMessage message;

@@ -125,6 +125,4 @@ std::uint64_t memory_of_descendants(std::int64_t process) {
   return bytes;
 }
 
-std::uint64_t available_memory() { return memory().available; }
-
 }  // namespace cukit::os

@@ -1,4 +1,4 @@
-// The stamps of files, and how far each kind of disk keeps them true.
+// The stamps of files, and how far they can be trusted on each kind of disk.
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>

@@ -62,10 +62,4 @@ unsigned usable_processors() {
   return std::max(count, 1U);
 }
 
-std::uint64_t available_memory() {
-  MEMORYSTATUSEX memory{.dwLength = sizeof memory};
-  GlobalMemoryStatusEx(&memory);
-  return std::min(memory.ullAvailPhys, memory.ullAvailPageFile);
-}
-
 }  // namespace cukit::os

@@ -1,30 +1,30 @@
 #include "base/lease.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 
-// A holder keeps touching its lock file. The lock of one that has stopped doing so is left to it, and a file
-// with a longer name takes its place.
+// A holder keeps touching its lock file. A suspended one keeps its lock but stops touching, and the others
+// then lock the same name with a "+" added.
 namespace cukit {
 namespace {
-
-bool has_lapsed(const Path& file) {
-  std::error_code problem;
-  const fs::file_time_type renewed = fs::last_write_time(file, problem);
-  return !problem && std::chrono::abs(fs::file_time_type::clock::now() - renewed) > kSuspendedAfter;
-}
 
 // Changes `file` to the one that it locked.
 std::optional<os::FileLock> lock_past_suspended(Path& file) {
   for (;; file += "+") {
     std::optional<os::FileLock> lock = os::FileLock::try_acquire(file);
     if (lock) os::touch(file);
-    if (lock || !has_lapsed(file)) return lock;
+    if (lock || is_renewed(file) || !is_file(file)) return lock;
   }
 }
 
 }  // namespace
+
+bool is_renewed(const Path& file) {
+  const auto age = age_of(file);
+  return age && std::chrono::abs(*age) < kSuspendedAfter;
+}
 
 Lease::Lease(os::FileLock lock, Path file)
     : lock_(std::move(lock)), renewer_([file = std::move(file)](const std::stop_token& stop) {

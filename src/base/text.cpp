@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <functional>
@@ -52,6 +53,25 @@ bool any_starts_with(const Strings& words, const Strings& beginnings) {
 
 std::string_view leading_identifier(std::string_view text) {
   return {text.begin(), std::ranges::find_if_not(text, is_identifier_letter)};
+}
+
+bool is_utf8(std::string_view text) {
+  // A code point below these has a shorter spelling, which is the only valid one.
+  constexpr std::array<std::uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
+  while (!text.empty()) {
+    const auto first = static_cast<unsigned char>(text.front());
+    const auto length = static_cast<std::size_t>(std::countl_one(first));
+    if (length == 1 || length > 4 || length > text.size()) return false;
+    std::uint32_t code = first & (0x7fU >> length);
+    for (std::size_t index = 1; index < length; ++index) {
+      const auto next = static_cast<unsigned char>(text[index]);
+      if (std::countl_one(next) != 1) return false;
+      code = (code << 6U) | (next & 0x3fU);
+    }
+    if (code < kLeastOfLength[length] || (code >= 0xd800 && code < 0xe000) || code > 0x10ffff) return false;
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return true;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

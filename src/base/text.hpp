@@ -74,6 +74,7 @@ constexpr bool is_identifier_letter(char letter) {
 }
 std::string_view leading_identifier(std::string_view text);
 
+bool is_utf8(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);

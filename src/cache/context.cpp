@@ -36,7 +36,7 @@ Strings processor_description() {
 
 // GCC takes two headers with the same bytes for one if their times agree, and Clang if their inodes do. This
 // gives, for each path, the first that has its inode and the first that has its time.
-std::string likeness(const Strings& paths) {
+std::string same_file_groups(const Strings& paths) {
   constexpr std::int64_t kSecondNs = 1'000'000'000;
   std::map<std::uint64_t, std::size_t> by_identity;
   std::map<std::int64_t, std::size_t> by_time;
@@ -141,7 +141,7 @@ std::string Context::value_of(Condition::Kind kind, const std::string& subject) 
       return search_result(name, variable(name), subject.substr(subject.find('/') + 1));
     }
     case Condition::Kind::SameFile:
-      return likeness(paths_in(paths_.real(subject)));
+      return same_file_groups(paths_in(paths_.real(subject)));
     case Condition::Kind::Variable:
       value.add_list(
           paths_.stable_arguments(assignments([&](const std::string& name) { return name == subject; })));

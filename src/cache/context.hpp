@@ -3,6 +3,7 @@
 #include <compare>
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "cache/dependencies/file_digests.hpp"
 #include "cache/path_map.hpp"
@@ -40,7 +41,7 @@ class Context {
   bool to_terminal() const { return to_terminal_; }
   // Gives an empty text for a variable that is not set.
   std::string variable(const std::string& name) const;
-  // As the system spells it, and as PWD does if that is right. Debug information prefers the second.
+  // The real path of the working folder, and PWD if that leads there too. Debug information prefers PWD.
   Strings working_folders() const;
 
   // Starts every key: this build of cukit, its facts, the variables that tools read, and these stable
@@ -59,6 +60,7 @@ class Context {
 
   // Hashes all of a stage's inputs. It is slow, and so is called only when a result needs it.
   std::function<Digest()> exact_input;
+  std::shared_ptr<const Disk> disk = std::make_shared<Disk>();
 
  private:
   std::string value_of(Condition::Kind kind, const std::string& subject) const;

@@ -82,8 +82,7 @@ void append_to_log(const LogRecord& record) {
   std::error_code ignored;
   if (const auto stamp = os::stamp_of(log_file()); stamp && stamp->size > kLargestLog)
     fs::rename(log_file(), older_log_file(), ignored);
-  const std::string body = pack_record(record);
-  append_to_cache_file(log_file(), formatted("{}{}{}", kRecordMark, hash_of(body), body));
+  append_to_cache_file(log_file(), formatted("{}{}", kRecordMark, with_checksum(pack_record(record))));
 }
 
 void clear_log() {
@@ -92,7 +91,6 @@ void clear_log() {
 }
 
 std::vector<LogRecord> read_compile_log() {
-  const std::size_t checksum_size = hash_of("").size();
   std::vector<LogRecord> records;
   for (const Path& file : {older_log_file(), log_file()}) {
     const std::optional<std::string> text = read_file_if_present(file);
@@ -100,9 +98,8 @@ std::vector<LogRecord> read_compile_log() {
     for (std::size_t at = text->find(kRecordMark); at != std::string::npos;) {
       const std::size_t start = at + kRecordMark.size();
       at = text->find(kRecordMark, start);
-      const std::string_view piece = std::string_view(*text).substr(start, at - start);
-      if (piece.size() > checksum_size && piece.starts_with(hash_of(piece.substr(checksum_size))))
-        records.push_back(unpack_record(piece.substr(checksum_size)));
+      if (const auto body = without_checksum(std::string_view(*text).substr(start, at - start)))
+        records.push_back(unpack_record(*body));
     }
   }
   return records;

@@ -52,7 +52,7 @@ struct LogRecord {
   Paths sources;
   std::string engine;
   CompileOutcome outcome = CompileOutcome::Miss;
-  std::string why;         // it was no hit, or nvcc ran it
+  std::string why;         // why it was no hit, or why nvcc ran it
   std::string not_stored;  // why the whole result was not put in the cache
   std::vector<StageRecord> stages;
 };

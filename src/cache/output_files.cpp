@@ -1,7 +1,6 @@
 #include "cache/output_files.hpp"
 
-#include <cstring>
-
+#include "base/elf.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -12,35 +11,27 @@
 namespace cukit {
 namespace {
 
-template <typename Number>
-std::uint64_t number_at(std::string_view bytes, std::size_t offset) {
-  Number number = 0;
-  std::memcpy(&number, bytes.data() + offset, sizeof number);
-  return number;
-}
-
-// Tools write the tables of sections and of segments last. The offsets are those of a 64-bit header.
+// Tools write the tables of sections and of segments last.
 bool is_whole_elf(std::string_view bytes) {
-  constexpr std::size_t kHeaderSize = 64;
-  const auto holds_table = [&](std::size_t place, std::size_t size_and_count) {
-    const std::uint64_t start = number_at<std::uint64_t>(bytes, place);
-    return start <= bytes.size() && number_at<std::uint16_t>(bytes, size_and_count) *
-                                            number_at<std::uint16_t>(bytes, size_and_count + 2) <=
-                                        bytes.size() - start;
+  const auto header = from_bytes<ElfHeader>(bytes);
+  const auto holds_table = [&](std::uint64_t offset, std::uint64_t size, std::uint64_t count) {
+    return offset <= bytes.size() && size * count <= bytes.size() - offset;
   };
-  return bytes.size() >= kHeaderSize &&
-         (bytes[4] != 2 || (holds_table(0x20, 0x36) && holds_table(0x28, 0x3a)));
+  if (bytes.size() < sizeof header) return false;
+  return !bytes.starts_with(kElf64Magic) ||
+         (holds_table(header.segments_offset, header.segment_size, header.segment_count) &&
+          holds_table(header.sections_offset, header.section_size, header.section_count));
 }
 
 bool is_whole_fatbin(std::string_view bytes) {
   constexpr std::size_t kHeaderSize = 16;
-  return bytes.size() >= kHeaderSize && number_at<std::uint64_t>(bytes, 8) <= bytes.size() - kHeaderSize;
+  return bytes.size() >= kHeaderSize && from_bytes<std::uint64_t>(bytes, 8) <= bytes.size() - kHeaderSize;
 }
 
 }  // namespace
 
 bool is_whole_output(const Path& file, std::string_view bytes) {
-  if (bytes.starts_with("\177ELF")) return is_whole_elf(bytes);
+  if (bytes.starts_with(kElfMagic)) return is_whole_elf(bytes);
   if (bytes.starts_with("\x50\xed\x55\xba")) return is_whole_fatbin(bytes);
   if (file.string().ends_with(".fatbin.c")) return trim(bytes).ends_with("#endif");
   if (bytes.starts_with("//") && contains(bytes.substr(0, 400), "\n.version")) return bytes.ends_with('\n');
@@ -48,16 +39,13 @@ bool is_whole_output(const Path& file, std::string_view bytes) {
 }
 
 std::vector<std::string_view> note_sections(std::string_view elf) {
-  constexpr std::size_t kSectionHeaderSize = 64;
   constexpr std::uint32_t kNoteType = 7;
-  if (!is_whole_elf(elf) || elf[4] != 2 || number_at<std::uint16_t>(elf, 0x3a) != kSectionHeaderSize)
-    return {};
+  if (!elf.starts_with(kElf64Magic) || !is_whole_elf(elf)) return {};
+  const auto header = from_bytes<ElfHeader>(elf);
   std::vector<std::string_view> notes;
-  for (std::size_t index = 0; index < number_at<std::uint16_t>(elf, 0x3c); ++index) {
-    const std::size_t header = number_at<std::uint64_t>(elf, 0x28) + index * kSectionHeaderSize;
-    const auto start = number_at<std::uint64_t>(elf, header + 0x18);
-    if (number_at<std::uint32_t>(elf, header + 4) == kNoteType && start < elf.size())
-      notes.push_back(elf.substr(start, number_at<std::uint64_t>(elf, header + 0x20)));
+  for (const ElfSection& section : elf_sections(header, elf.substr(header.sections_offset))) {
+    if (section.type == kNoteType && section.offset < elf.size())
+      notes.push_back(elf.substr(section.offset, section.size));
   }
   return notes;
 }

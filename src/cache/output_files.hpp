@@ -7,7 +7,7 @@
 // Checks outputs on their way into the cache, and writes them on their way out.
 namespace cukit {
 
-// Whether the bytes can be all of a file with this name. ptxas reports success even when the disk is full.
+// Whether the bytes look like a complete file of this kind. ptxas reports success even when the disk is full.
 bool is_whole_output(const Path& file, std::string_view bytes);
 
 // Returns the note sections of a whole 64-bit ELF file, and none for other bytes.

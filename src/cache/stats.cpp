@@ -15,7 +15,7 @@ namespace cukit {
 namespace {
 
 constexpr std::uint64_t kDefaultLimit = 5'000'000'000;
-// A running total, so that a compile need not measure the folder; trimming corrects it.
+// A running total, so that a compile need not measure the folder. Each trim corrects it.
 constexpr const char* kBytesCounter = "bytes";
 constexpr const char* kSavedCounter = "milliseconds saved";
 

@@ -5,7 +5,7 @@
 #include "cli/json_output.hpp"
 #include "doctor/explain.hpp"
 #include "doctor/interactive.hpp"
-#include "os/watched_process.hpp"
+#include "os/output_relay.hpp"
 
 namespace cukit::cli {
 
@@ -26,7 +26,7 @@ std::string findings_text(const std::vector<Finding>& findings, os::Stream strea
 
 void run_and_explain(const os::Command& command, const Toolkit& toolkit) {
   if (os::is_terminal(os::Stream::In) && is_interactive(command)) os::replace_process(command);
-  os::run_watched(command, [&](std::string_view output) {
+  os::run_with_relay(command, [&](std::string_view output) {
     try {
       const std::vector<Finding> findings = explain(output, {.profile_toolkit = toolkit});
       if (!findings.empty()) print_note("\ncukit: " + findings_text(findings, os::Stream::Err));

@@ -54,7 +54,7 @@ Paths install_plans(const std::vector<InstallPlan>& plans, const std::optional<s
     const std::optional<Installed> installed = find_complete(plan);
     if (installed) print_note(installed->id() + " is installed already");
     folders.push_back(installed ? installed->folder : install_with_progress(plan, mirror));
-    if (plan.source == SourceKind::Pypi && plan.target.empty()) repair_flat_layout(folders.back());
+    if (plan.source == SourceKind::Pypi && plan.target.empty()) migrate_flat_layout(folders.back());
   }
   return folders;
 }
@@ -62,10 +62,6 @@ Paths install_plans(const std::vector<InstallPlan>& plans, const std::optional<s
 Paths ensure_installed(const std::vector<InstallRequest>& requests, bool yes) {
   return install_plans(plans_for(requests, print_note),
                        requests.empty() ? std::nullopt : requests.front().from.mirror, yes);
-}
-
-Paths ensure_locked_installed(const Project& project, bool yes) {
-  return install_plans(locked_plans(project), std::nullopt, yes);
 }
 
 bool offer_toolset(const Choice& choice, bool yes) {

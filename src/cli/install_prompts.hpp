@@ -20,9 +20,6 @@ inline Path ensure_installed(const InstallRequest& request, bool yes) {
   return ensure_installed(std::vector{request}, yes).front();
 }
 
-// The same for what a project's cukit.lock pins, the toolkit first. Empty when it has no lock file.
-Paths ensure_locked_installed(const Project& project, bool yes);
-
 // The steps of those, for the commands that stop between them.
 
 Paths install_plans(const std::vector<InstallPlan>& plans, const std::optional<std::string>& mirror,

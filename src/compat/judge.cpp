@@ -7,13 +7,14 @@
 #include "base/files.hpp"
 #include "base/home.hpp"
 #include "base/lease.hpp"
+#include "base/memo.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "compat/repair.hpp"
-#include "detect/memo.hpp"
 #include "detect/names.hpp"
 #include "detect/places.hpp"
 #include "os/files.hpp"
+#include "os/memory.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -156,7 +157,7 @@ std::vector<JudgedPair> judge_pairs(const std::vector<Toolkit>& toolkits,
     if (notify) notify(message);
   };
   constexpr std::uint64_t kMemoryOfProbe = 400'000'000;
-  const auto threads = std::clamp<std::uint64_t>(os::available_memory() / kMemoryOfProbe, 1, job_limit());
+  const auto threads = std::clamp<std::uint64_t>(os::memory().available / kMemoryOfProbe, 1, job_limit());
   parallel_for(pairs.size(), static_cast<unsigned>(threads), [&](std::size_t index) {
     pairs[index].verdict = judge_pair(pairs[index].toolkit, pairs[index].host, options, one_at_a_time);
   });

@@ -1,5 +1,6 @@
 #include "compile/split_engine.hpp"
 
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "profile/profile.hpp"
 #include "run/split.hpp"
@@ -10,10 +11,13 @@ namespace {
 // With one thread cicc would not divide the module, and its code would depend on how busy the machine is.
 constexpr unsigned kFewestCiccThreads = 2;
 
-// The answer comes from the cache after the first time.
-bool offers_split(const Path& program, const os::EnvironmentChanges& environment, Runner& runner) {
-  const Stage help{.command = {program, {"--help"}, environment}, .caching = Caching::Local};
-  return contains(runner.run(help, {}).printed.out, formatted("-{} ", kSplitOption));
+bool offers_split(const Path& program, const os::EnvironmentChanges& environment) {
+  const os::Command help{program, {"--help"}, environment};
+  const auto trial = [&] {
+    const os::Completed run = os::capture(help);
+    return run.succeeded() ? std::optional(contains(run.out, formatted("-{} ", kSplitOption))) : std::nullopt;
+  };
+  return Memo("split", KeyBuilder().add_stamp(program_file(help))).recall_or_try(trial).value_or(false);
 }
 
 }  // namespace
@@ -29,7 +33,6 @@ OrPassthrough<Plan> SplitEngine::plan(const Invocation& invocation, Runner& runn
   auto* const plan = std::get_if<Plan>(&planned);
   if (plan == nullptr || invocation.has("--split-compile") || invocation.has("--split-compile-extended"))
     return planned;
-  std::map<Path, bool> offers;
   for (Stage& stage : plan->stages) {
     const bool is_cicc = split_ == Split::All && stage.command.program.stem() == "cicc";
     const auto names_option = [](const std::string& word) { return contains(word, kSplitOption); };
@@ -38,8 +41,8 @@ OrPassthrough<Plan> SplitEngine::plan(const Invocation& invocation, Runner& runn
       continue;
     // cicc has no help of its own.
     const Path& asked = is_cicc ? nvcc_ : stage.command.program;
-    if (!offers.contains(asked)) offers[asked] = offers_split(asked, stage.command.environment, runner);
-    if (offers[asked]) stage = split_stage(std::move(stage), is_cicc ? kFewestCiccThreads : 1);
+    if (offers_split(asked, stage.command.environment))
+      stage = split_stage(std::move(stage), is_cicc ? kFewestCiccThreads : 1);
   }
   return planned;
 }

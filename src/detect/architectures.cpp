@@ -101,11 +101,6 @@ Strings read_architectures(const Strings& written, Keywords keywords) {
 
 }  // namespace
 
-std::optional<std::string> architecture_named(std::string_view written) {
-  const std::optional<Architecture> read = read_architecture(written);
-  return read ? std::optional(formatted("{}{}{}", read->kind, read->number, read->variant)) : std::nullopt;
-}
-
 std::optional<int> parse_architecture(std::string_view written) {
   const std::optional<Architecture> read = read_architecture(written);
   return read ? std::optional(read->number) : std::nullopt;

@@ -10,9 +10,6 @@
 // GPU architectures, as people write them and as nvcc takes them.
 namespace cukit {
 
-// "sm_86" from 86, 8.6 or sm_86; also "sm_90a" and "compute_80". Nothing for any other text.
-std::optional<std::string> architecture_named(std::string_view written);
-
 // 90 for "sm_90", "sm_90a", "compute_90", "90" or "9.0".
 std::optional<int> parse_architecture(std::string_view written);
 

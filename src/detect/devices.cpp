@@ -1,12 +1,12 @@
 #include <chrono>
 
 #include "base/files.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/driver_libraries.hpp"
 #include "detect/jetson.hpp"
-#include "detect/memo.hpp"
 #include "os/system.hpp"
 
 namespace cukit {

@@ -2,10 +2,10 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "detect/detect.hpp"
 #include "detect/macros.hpp"
-#include "detect/memo.hpp"
 #include "detect/places.hpp"
 #include "detect/windows/search.hpp"
 #include "os/files.hpp"

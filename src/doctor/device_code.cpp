@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/elf.hpp"
 #include "base/text.hpp"
 #include "detect/architectures.hpp"
 #include "detect/names.hpp"
@@ -30,34 +31,24 @@ std::string bytes_at(std::istream& file, std::uint64_t offset, std::size_t count
   return bytes;
 }
 
-// Little-endian; bytes past the end count as zero.
-std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t size) {
-  std::uint64_t number = 0;
-  for (std::size_t index = 0; index < size && offset + index < bytes.size(); ++index) {
-    number |= std::uint64_t{static_cast<unsigned char>(bytes[offset + index])} << (8 * index);
-  }
-  return number;
-}
-
-int field_at(std::string_view bytes, std::size_t offset, std::size_t size = 2) {
-  return static_cast<int>(number_at(bytes, offset, size));
-}
+int byte_at(std::string_view bytes, std::size_t offset) { return from_bytes<std::uint8_t>(bytes, offset); }
+int field_at(std::string_view bytes, std::size_t offset) { return from_bytes<std::uint16_t>(bytes, offset); }
 
 bool is_cubin(std::string_view start) {
   constexpr int kCudaMachine = 190;
-  return start.starts_with("\177ELF") && field_at(start, 18) == kCudaMachine;
+  return start.starts_with(kElfMagic) && from_bytes<ElfHeader>(start).machine == kCudaMachine;
 }
 
 // The ELF header changed with ABI version 8, which also added a note with ptxas's version and arguments.
 DeviceImage cubin_image(std::string_view start) {
-  const std::size_t flags = field_at(start, 4, 1) == 1 ? 36 : 48;
-  if (field_at(start, 8, 1) < 8) {
+  const std::size_t flags = byte_at(start, 4) == 1 ? 36 : 48;
+  if (byte_at(start, 8) < 8) {
     const int toolkit = field_at(start, 20);
-    return {.architecture = field_at(start, flags, 1),
+    return {.architecture = byte_at(start, flags),
             .suffix = (field_at(start, flags) & 0x800) != 0 ? "a" : "",
             .cuda = toolkit >= 10 ? Version{toolkit / 10, toolkit % 10} : Version()};
   }
-  DeviceImage image{.architecture = field_at(start, flags + 1, 1)};
+  DeviceImage image{.architecture = byte_at(start, flags + 1)};
   for (const char* suffix : {"a", "f"}) {
     if (contains(start, formatted("-arch sm_{}{}", image.architecture, suffix))) image.suffix = suffix;
   }
@@ -94,12 +85,12 @@ std::optional<DeviceImage> entry_image(std::string_view header, std::istream& fi
                                        std::uint64_t payload_offset) {
   constexpr std::uint64_t kOneGpuOnly = 0x10'0000;
   constexpr std::uint64_t kOneFamilyOnly = 0x20'0000;
-  const std::uint64_t flags = number_at(header, 40, 8);
+  const auto flags = from_bytes<std::uint64_t>(header, 40);
   DeviceImage image{.architecture = field_at(header, 28),
                     .suffix = (flags & kOneGpuOnly) != 0      ? "a"
                               : (flags & kOneFamilyOnly) != 0 ? "f"
                                                               : "",
-                    .size = number_at(header, 8, 8)};
+                    .size = from_bytes<std::uint64_t>(header, 8)};
   switch (field_at(header, 0)) {
     case 1:
       image.kind = ImageKind::Ptx;
@@ -127,14 +118,14 @@ struct Fatbin {
 
 // Nothing unless the entries fill it exactly, which tells a fat binary from bytes that merely start like one.
 std::optional<Fatbin> fatbin_at(std::istream& file, std::uint64_t offset, std::uint64_t file_size) {
-  const std::uint64_t size = number_at(bytes_at(file, offset, kFatbinHeaderSize), 8, 8);
+  const auto size = from_bytes<std::uint64_t>(bytes_at(file, offset, kFatbinHeaderSize), 8);
   offset += kFatbinHeaderSize;
   if (offset > file_size || size > file_size - offset) return std::nullopt;
   Fatbin fatbin{.end = offset + size};
   while (offset < fatbin.end) {
     const std::string header = bytes_at(file, offset, kEntryHeaderSize);
-    const std::uint64_t header_size = number_at(header, 4, 4);
-    const std::uint64_t payload_size = number_at(header, 8, 8);
+    const std::uint64_t header_size = from_bytes<std::uint32_t>(header, 4);
+    const auto payload_size = from_bytes<std::uint64_t>(header, 8);
     const std::uint64_t room = fatbin.end - offset;
     if (header_size < kEntryHeaderSize || header_size > room || payload_size > room - header_size)
       return std::nullopt;
@@ -145,28 +136,25 @@ std::optional<Fatbin> fatbin_at(std::istream& file, std::uint64_t offset, std::u
   return fatbin;
 }
 
-struct Extent {
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-};
-
 // A linked ELF file keeps its objects' relocatable code (-rdc), from which the driver can link afresh.
-Extent relocatable_section(std::istream& file) {
+ElfSection relocatable_section(std::istream& file) {
   constexpr std::string_view kName("__nv_relfatbin\0", 15);
-  constexpr std::size_t kSectionSize = 64;
-  const std::string header = bytes_at(file, 0, 64);
-  if (!header.starts_with("\177ELF\2") || field_at(header, 16) == 1) return {};
-  const std::string sections = bytes_at(file, number_at(header, 40, 8), field_at(header, 60) * kSectionSize);
-  const std::uint64_t names = number_at(sections, field_at(header, 62) * kSectionSize + 24, 8);
-  for (std::size_t at = 0; at < sections.size(); at += kSectionSize) {
-    if (bytes_at(file, names + number_at(sections, at, 4), kName.size()) != kName) continue;
-    return {number_at(sections, at + 24, 8), number_at(sections, at + 32, 8)};
+  constexpr int kObjectType = 1;
+  const std::string start = bytes_at(file, 0, sizeof(ElfHeader));
+  const auto header = from_bytes<ElfHeader>(start);
+  if (!start.starts_with(kElf64Magic) || header.type == kObjectType) return {};
+  const std::vector<ElfSection> sections =
+      elf_sections(header, bytes_at(file, header.sections_offset, header.section_count * sizeof(ElfSection)));
+  if (header.names_section >= sections.size()) return {};
+  for (const ElfSection& section : sections) {
+    if (bytes_at(file, sections[header.names_section].offset + section.name, kName.size()) == kName)
+      return section;
   }
   return {};
 }
 
 std::vector<DeviceModule> embedded_modules(std::istream& file, std::uint64_t file_size) {
-  const Extent spare = relocatable_section(file);
+  const ElfSection spare = relocatable_section(file);
   std::vector<DeviceModule> modules;
   for (std::uint64_t offset = 0; offset + kFatbinHeaderSize <= file_size;) {
     os::throw_if_interrupted();

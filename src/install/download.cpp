@@ -1,21 +1,15 @@
 #include "install/download.hpp"
 
 #include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "install/archive/reader.hpp"
 #include "install/platform.hpp"
 #include "net/address.hpp"
 #include "net/transfer.hpp"
-#include "os/sha256.hpp"
 
 namespace cukit {
 namespace {
-
-std::string hexadecimal_digest(os::Sha256& hash) {
-  std::string digest;
-  for (const std::uint8_t byte : hash.finish()) digest += formatted("{:02x}", byte);
-  return digest;
-}
 
 // The kept bytes and then the server's, hashed and kept as they pass.
 class HashedStream {
@@ -30,7 +24,7 @@ class HashedStream {
   std::string_view next() {
     if (ended_) return {};
     const std::string_view block = next_block();
-    hash_.add(block);
+    hash_.append(block);
     count_ += block.size();
     progress_.bytes += block.size();
     ended_ = block.empty() || count_ > limit_;
@@ -43,7 +37,7 @@ class HashedStream {
     if (writer_) writer_->close();
     kept_ = nullptr;
     if (count_ > limit_) return formatted("it is longer than {} bytes", limit_);
-    const std::string digest = hexadecimal_digest(hash_);
+    const std::string digest = hex_of(hash_.finish());
     if (digest == job_.package.sha256) return std::nullopt;
     return formatted("its SHA-256 is {}, not {}", digest, job_.package.sha256);
   }
@@ -78,7 +72,7 @@ class HashedStream {
   std::uint64_t count_ = 0;
   bool resumed_ = false;
   bool ended_ = false;
-  os::Sha256 hash_;
+  Hasher hash_;
   ByteSource kept_;
   std::optional<Transfer> transfer_;
   std::optional<FileWriter> writer_;
@@ -111,10 +105,10 @@ void download(const DownloadJob& job, DownloadProgress& progress,
 }
 
 std::string sha256_of(const Path& file) {
-  os::Sha256 hash;
+  Hasher hash;
   const ByteSource bytes = file_bytes(file);
-  for (std::string_view block = bytes(); !block.empty(); block = bytes()) hash.add(block);
-  return hexadecimal_digest(hash);
+  for (std::string_view block = bytes(); !block.empty(); block = bytes()) hash.append(block);
+  return hex_of(hash.finish());
 }
 
 }  // namespace cukit

@@ -1,63 +1,44 @@
 #include "install/driver_stub.hpp"
 
-#include <cstdint>
-
+#include "base/elf.hpp"
 #include "base/text.hpp"
 
 namespace cukit {
 namespace {
 
-struct ElfField {
-  std::uint64_t value;
-  int bytes;
+struct ElfSegment {
+  std::uint32_t type, flags;
+  std::uint64_t offset, address, physical_address, file_size, memory_size, alignment;
 };
 
-std::string little_endian(std::initializer_list<ElfField> fields) {
-  std::string bytes;
-  for (const auto [value, size] : fields) {
-    for (int index = 0; index < size; ++index) bytes += static_cast<char>(value >> (8 * index));
-  }
-  return bytes;
-}
-
-// The numbers are those of the ELF specification.
-struct StubSection {
-  std::string_view name;
-  std::uint32_t type;
-  std::uint64_t flags;
-  std::uint32_t link;
-  std::uint32_t info;
-  std::uint64_t entry_size;
-  std::string bytes;
-  std::uint64_t offset = 0;
+struct ElfSymbol {
+  std::uint32_t name;
+  std::uint8_t kind, visibility;
+  std::uint16_t section;
+  std::uint64_t address, size;
 };
 
-constexpr std::uint64_t kElfHeaderSize = 64;
-constexpr std::uint64_t kSegmentHeaderSize = 56;
-constexpr std::uint64_t kSegments = 4;
-constexpr std::uint64_t kSymbolSize = 24;
+constexpr std::uint16_t kSegments = 4;
 constexpr std::uint64_t kLargestPage = 0x10000;
-
 // The file's first section is the code, so that its address is known before the symbols are written.
-constexpr std::uint64_t kCodeAddress = kElfHeaderSize + (kSegments * kSegmentHeaderSize);
+constexpr std::uint64_t kCodeAddress = sizeof(ElfHeader) + (kSegments * sizeof(ElfSegment));
 
-std::uint64_t add_elf_string(std::string& table, std::string_view text) {
-  const std::uint64_t offset = table.size();
+std::uint32_t add_elf_string(std::string& table, std::string_view text) {
+  const auto offset = static_cast<std::uint32_t>(table.size());
   table.append(text).push_back('\0');
   return offset;
 }
 
 // One bucket chains all the symbols.
-std::string elf_hash_table(std::uint64_t symbols) {
-  std::string table = little_endian({{1, 4}, {symbols + 1, 4}, {symbols, 4}, {0, 4}});
-  for (std::uint64_t index = 1; index <= symbols; ++index) table += little_endian({{index - 1, 4}});
+std::string elf_hash_table(std::uint32_t symbols) {
+  std::string table = to_bytes(1U, symbols + 1, symbols, 0U);
+  for (std::uint32_t index = 0; index < symbols; ++index) table += to_bytes(index);
   return table;
 }
 
-std::string elf_segment(std::uint32_t type, std::uint32_t flags, std::uint64_t offset, std::uint64_t address,
-                        std::uint64_t size, std::uint64_t alignment) {
-  return little_endian(
-      {{type, 4}, {flags, 4}, {offset, 8}, {address, 8}, {address, 8}, {size, 8}, {size, 8}, {alignment, 8}});
+ElfSegment elf_segment(std::uint32_t type, std::uint32_t flags, const ElfSection& part,
+                       std::uint64_t alignment) {
+  return {type, flags, part.offset, part.address, part.address, part.size, part.size, alignment};
 }
 
 }  // namespace
@@ -80,75 +61,66 @@ std::set<std::string> driver_symbols_in(std::string_view header) {
   return symbols;
 }
 
+// The numbers of types, flags and tags are those of the ELF specification.
 std::string driver_stub(const std::set<std::string>& symbols, std::string_view processor) {
   const bool is_arm = processor == "aarch64";
   // Both sequences return 34.
-  const std::string code = is_arm ? little_endian({{0x52800440, 4}, {0xd65f03c0, 4}})
-                                  : little_endian({{0xb8, 1}, {34, 4}, {0xc3, 1}});
+  const std::string code = is_arm ? to_bytes(0x52800440U, 0xd65f03c0U) : to_bytes('\xb8', 34U, '\xc3');
   std::string names(1, '\0');
   const std::uint64_t soname = add_elf_string(names, "libcuda.so.1");
-  std::string table(kSymbolSize, '\0');
-  for (const std::string& symbol : symbols) {
-    // 0x12 marks a global function.
-    table += little_endian(
-        {{add_elf_string(names, symbol), 4}, {0x12, 1}, {0, 1}, {1, 2}, {kCodeAddress, 8}, {code.size(), 8}});
-  }
+  std::string table = to_bytes(ElfSymbol());
+  constexpr std::uint8_t kGlobalFunction = 0x12;
+  for (const std::string& symbol : symbols)
+    table +=
+        to_bytes(ElfSymbol{add_elf_string(names, symbol), kGlobalFunction, 0, 1, kCodeAddress, code.size()});
 
   std::string file(kCodeAddress, '\0');
-  std::vector<StubSection> sections;
-  const auto add = [&](StubSection section) {
-    section.offset = file.size();
-    file += section.bytes;
-    file.resize((file.size() + 7) / 8 * 8);
-    sections.push_back(std::move(section));
-    return sections.back().offset;
-  };
-  add({".text", 1, 6, 0, 0, 0, code});
-  const std::uint64_t names_at = add({".dynstr", 3, 2, 0, 0, 0, names});
-  const std::uint64_t table_at = add({".dynsym", 11, 2, 2, 1, kSymbolSize, table});
-  const std::uint64_t hash_at = add({".hash", 5, 2, 3, 0, 4, elf_hash_table(symbols.size())});
-  // The tags are DT_SONAME, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_SYMENT and DT_NULL.
-  std::string dynamic;
-  for (const auto& [tag, value] :
-       std::initializer_list<std::pair<std::uint64_t, std::uint64_t>>{{14, soname},
-                                                                      {4, hash_at},
-                                                                      {5, names_at},
-                                                                      {6, table_at},
-                                                                      {10, names.size()},
-                                                                      {11, kSymbolSize},
-                                                                      {0, 0}})
-    dynamic += little_endian({{tag, 8}, {value, 8}});
-  const std::uint64_t dynamic_at = add({".dynamic", 6, 3, 2, 0, 16, dynamic});
-  // The loader writes to that section, so it lies in pages of its own.
-  const std::uint64_t dynamic_address = dynamic_at + kLargestPage;
-
   std::string section_names(1, '\0');
-  for (const StubSection& section : sections) add_elf_string(section_names, section.name);
-  add_elf_string(section_names, ".shstrtab");
-  add({".shstrtab", 3, 0, 0, 0, 0, section_names});
-
-  const std::uint64_t sections_at = file.size();
-  file.append(64, '\0');
-  for (const StubSection& section : sections) {
-    const std::uint64_t loaded_at = section.offset == dynamic_at ? dynamic_address : section.offset;
-    file += little_endian({{section_names.find(section.name), 4}, {section.type, 4}, {section.flags, 8}});
-    file += little_endian(
-        {{section.flags == 0 ? 0 : loaded_at, 8}, {section.offset, 8}, {section.bytes.size(), 8}});
-    file += little_endian({{section.link, 4}, {section.info, 4}, {8, 8}, {section.entry_size, 8}});
-  }
+  std::vector<ElfSection> sections(1);
+  const auto add = [&](std::string_view name, ElfSection section, const std::string& bytes) {
+    section.name = add_elf_string(section_names, name);
+    section.offset = file.size();
+    if (section.flags != 0) section.address += section.offset;
+    section.size = bytes.size();
+    section.alignment = 8;
+    file += bytes;
+    file.resize((file.size() + 7) / 8 * 8);
+    return sections.emplace_back(section).offset;
+  };
+  add(".text", {.type = 1, .flags = 6}, code);
+  const std::uint64_t names_at = add(".dynstr", {.type = 3, .flags = 2}, names);
+  const std::uint64_t table_at =
+      add(".dynsym", {.type = 11, .flags = 2, .link = 2, .info = 1, .entry_size = sizeof(ElfSymbol)}, table);
+  const std::uint64_t hash_at = add(".hash", {.type = 5, .flags = 2, .link = 3, .entry_size = 4},
+                                    elf_hash_table(static_cast<std::uint32_t>(symbols.size())));
+  // The tags are DT_SONAME, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_SYMENT and DT_NULL.
+  const std::array<std::uint64_t, 14> tags = {
+      14, soname, 4, hash_at, 5, names_at, 6, table_at, 10, names.size(), 11, sizeof(ElfSymbol), 0, 0};
+  // The loader writes to this section, so it lies in pages of its own.
+  add(".dynamic", {.type = 6, .flags = 3, .address = kLargestPage, .link = 2, .entry_size = 16},
+      to_bytes(tags));
+  const ElfSection dynamic = sections.back();
+  add(".shstrtab", {.type = 3}, section_names);
 
   // The header says: 64 bits, little-endian, a shared object.
-  std::string start =
-      little_endian({{0x01'01'02'46'4c'45'7f, 8}, {0, 8}, {3, 2}, {is_arm ? 183U : 62U, 2}, {1, 4}});
-  start += little_endian({{0, 8}, {kElfHeaderSize, 8}, {sections_at, 8}, {0, 4}, {kElfHeaderSize, 2}});
-  start += little_endian(
-      {{kSegmentHeaderSize, 2}, {kSegments, 2}, {64, 2}, {sections.size() + 1, 2}, {sections.size(), 2}});
+  const ElfHeader header{.identity = {'\177', 'E', 'L', 'F', 2, 1, 1},
+                         .type = 3,
+                         .machine = static_cast<std::uint16_t>(is_arm ? 183 : 62),
+                         .version = 1,
+                         .segments_offset = sizeof(ElfHeader),
+                         .sections_offset = file.size(),
+                         .header_size = sizeof(ElfHeader),
+                         .segment_size = sizeof(ElfSegment),
+                         .segment_count = kSegments,
+                         .section_size = sizeof(ElfSection),
+                         .section_count = static_cast<std::uint16_t>(sections.size()),
+                         .names_section = static_cast<std::uint16_t>(sections.size() - 1)};
+  for (const ElfSection& section : sections) file += to_bytes(section);
   // The segments are two of PT_LOAD, PT_DYNAMIC, and PT_GNU_STACK, which asks for no executable stack.
-  start += elf_segment(1, 5, 0, 0, dynamic_at, kLargestPage);
-  start += elf_segment(1, 6, dynamic_at, dynamic_address, dynamic.size(), kLargestPage);
-  start += elf_segment(2, 6, dynamic_at, dynamic_address, dynamic.size(), 8);
-  start += elf_segment(0x6474e551, 6, 0, 0, 0, 16);
-  return file.replace(0, start.size(), start);
+  return file.replace(0, kCodeAddress,
+                      to_bytes(header, elf_segment(1, 5, {.size = dynamic.offset}, kLargestPage),
+                               elf_segment(1, 6, dynamic, kLargestPage), elf_segment(2, 6, dynamic, 8),
+                               elf_segment(0x6474e551, 6, {}, 16)));
 }
 
 }  // namespace cukit

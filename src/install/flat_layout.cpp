@@ -43,7 +43,7 @@ void complete_flat_layout(const Path& tree, std::string_view processor) {
   if (lacks_driver_stub(tree)) write_driver_stub(tree, processor);
 }
 
-bool repair_flat_layout(const Path& tree) {
+bool migrate_flat_layout(const Path& tree) {
   if (os::is_windows() || !lacks_driver_stub(tree)) return true;
   try {
     const std::unique_ptr<Lease> lock = Lease::take_alone(tree / ".repair.lock");

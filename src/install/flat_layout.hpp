@@ -10,8 +10,8 @@ namespace cukit {
 // stub. This adds what nvcc, the linker and CMake look for on Linux, and replaces nothing.
 void complete_flat_layout(const Path& tree, std::string_view processor);
 
-// Completes an install of wheels that an earlier cukit made. Returns false when it is incomplete and cannot
-// be written to. A complete install costs two calls of stat.
-bool repair_flat_layout(const Path& tree);
+// Brings an install of wheels that an earlier cukit made to the present layout. Returns false when it is
+// incomplete and cannot be written to. A complete install costs two calls of stat.
+bool migrate_flat_layout(const Path& tree);
 
 }  // namespace cukit

@@ -128,12 +128,6 @@ void set_up_connection(CURL* request, const std::string& address, const NetworkS
   set_credentials(request, parts, network);
 }
 
-std::string failure_reason(CURLcode result, const std::array<char, CURL_ERROR_SIZE>& message) {
-  const std::string_view detail = message.data();
-  const bool may_quote_address = contains(detail, "@") || contains(detail, "://");
-  return detail.empty() || may_quote_address ? curl_easy_strerror(result) : message.data();
-}
-
 std::chrono::seconds silence_limit() {
   const std::string written = setting("CUKIT_TIMEOUT").value_or("30");
   const std::optional<std::int64_t> seconds = parse_integer(trim(written));

@@ -5,8 +5,7 @@
 #include "base/base64.hpp"
 #include "base/text.hpp"
 #include "net/address.hpp"
-#include "net/connection.hpp"
-#include "net/object_request.hpp"
+#include "net/exchange.hpp"
 #include "os/interrupt.hpp"
 
 namespace cukit {
@@ -38,164 +37,75 @@ GrpcCode code_for_http_status(long status) {
 // curl 7.88 fails on a second request "with prior knowledge", but reuses the connection for a plain one.
 bool mistrusts_prior_knowledge() { return curl_version_info(CURLVERSION_NOW)->version_num >> 8U == 0x0758; }
 
+void set_up_grpc(Exchange& exchange, const std::string& origin, bool is_connected) {
+  const bool is_known = origin.starts_with("https:") || (is_connected && mistrusts_prior_knowledge());
+  const long version = is_known ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE;
+  if (exchange.set(CURLOPT_HTTP_VERSION, version) != CURLE_OK)
+    throw Error("this cukit uses a libcurl without HTTP/2, which gRPC needs");
+  exchange.set(CURLOPT_FOLLOWLOCATION, 0L);
+  exchange.set(CURLOPT_HTTPPROXYTUNNEL, 1L);
+  // An action may run in silence for so long that a router would forget the connection.
+  exchange.set(CURLOPT_TCP_KEEPALIVE, 1L);
+}
+
+bool answers_in_grpc(const Exchange& exchange) {
+  return exchange.header("content-type").starts_with("application/grpc");
+}
+
+// Removes the whole messages from `received`, and passes each on.
+void deliver_messages(std::string& received, const std::function<void(std::string_view)>& on_reply) {
+  std::string_view rest = received;
+  while (rest.size() >= kFrameHead) {
+    std::size_t size = 0;
+    for (const char byte : rest.substr(1, 4)) size = size << 8U | static_cast<unsigned char>(byte);
+    if (rest.front() != 0 || size > kLargestGrpcMessage)
+      throw Error("it sent a message that is compressed or too large");
+    if (rest.size() < kFrameHead + size) break;
+    on_reply(rest.substr(kFrameHead, size));
+    rest.remove_prefix(kFrameHead + size);
+  }
+  received.erase(0, received.size() - rest.size());
+}
+
+// A server may answer before it has read all of a request and then close the stream, so its status counts
+// for more than curl's.
+void require_grpc_success(Exchange& ended) {
+  if (const std::optional<std::int64_t> status = parse_integer(ended.header("grpc-status"))) {
+    const std::string details = base64_decoded(ended.header("grpc-status-details-bin"));
+    require_ok(*status, percent_decoded(ended.header("grpc-message")), MessageReader(details));
+    if (ended.received().empty()) return;
+  }
+  if (ended.result() != CURLE_OK) throw GrpcError(GrpcCode::Unavailable, ended.failure_reason());
+  if (answers_in_grpc(ended)) throw GrpcError(GrpcCode::Unavailable, "its answer ended early");
+  throw GrpcError(code_for_http_status(ended.status()),
+                  formatted("it answered with HTTP status {}, and not in gRPC", ended.status()));
+}
+
 }  // namespace
 
-// One HTTP request and its reply.
-class GrpcChannel::Exchange {
- public:
-  Exchange(GrpcChannel& channel, const GrpcCall& call, const std::string& body)
-      : channel_(channel), call_(call) {
-    const GrpcEndpoint& endpoint = channel.endpoint_;
-    Strings headers = {"content-type: application/grpc", "te: trailers", "Accept:", "Expect:"};
-    append(headers, endpoint.headers);
-    append(headers, call.headers);
-    for (const std::string& header : headers)
-      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
-    CURL* const handle = handle_.get();
-    set_up_connection(handle, endpoint.origin + "/" + call.method, endpoint.network);
-    const bool is_known =
-        endpoint.origin.starts_with("https:") || (channel.is_connected_ && mistrusts_prior_knowledge());
-    const long version = is_known ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE;
-    if (curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, version) != CURLE_OK)
-      throw Error("this cukit uses a libcurl without HTTP/2, which gRPC needs");
-    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, long{!channel.is_connected_});
-    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 0L);
-    curl_easy_setopt(handle, CURLOPT_HTTPPROXYTUNNEL, 1L);
-    // An action may run in silence for so long that a router would forget the connection.
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers_.get());
-    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
-    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, body.data());
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, this);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, this);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, message_.data());
-    curl_multi_add_handle(channel.connections_, handle);
-  }
-
-  ~Exchange() {
-    channel_.bytes_sent_ += info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T);
-    curl_multi_remove_handle(channel_.connections_, handle_.get());
-  }
-  Exchange(const Exchange&) = delete;
-  Exchange& operator=(const Exchange&) = delete;
-
-  CURLcode perform(const std::function<void(std::string_view)>& on_reply) {
-    while (true) {
-      int running = 0;
-      curl_multi_perform(channel_.connections_, &running);
-      if (is_grpc_) deliver(on_reply);
-      if (!is_grpc_) received_.clear();
-      if (const CURLMsg* const done = curl_multi_info_read(channel_.connections_, &running))
-        return done->data.result;
-      if (!call_.is_clean_up) channel_.sleep_for({});
-      require_progress();
-      curl_multi_poll(channel_.connections_, nullptr, 0, static_cast<int>(kGrpcPoll.count()), nullptr);
-    }
-  }
-
-  bool was_answered() const { return is_grpc_; }
-
-  // A server may answer before it has read all of a request and then close the stream, so its status counts
-  // for more than curl's.
-  void require_success(CURLcode result) const {
-    if (status_) {
-      require_ok(*status_, percent_decoded(status_message_), MessageReader(status_details_));
-      if (received_.empty()) return;
-    }
-    if (result != CURLE_OK) throw GrpcError(GrpcCode::Unavailable, failure_reason(result, message_));
-    if (is_grpc_) throw GrpcError(GrpcCode::Unavailable, "its answer ended early");
-    const long status = info<long>(CURLINFO_RESPONSE_CODE);
-    throw GrpcError(code_for_http_status(status),
-                    formatted("it answered with HTTP status {}, and not in gRPC", status));
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  template <typename T>
-  T info(CURLINFO what) const {
-    T value{};
-    curl_easy_getinfo(handle_.get(), what, &value);
-    return value;
-  }
-
-  // Trailers come this way too.
-  static std::size_t on_header(char* bytes, std::size_t /*size*/, std::size_t count, void* exchange) {
-    auto& self = *static_cast<Exchange*>(exchange);
-    const std::string_view line(bytes, count);
-    const std::string name = lower_case(line.substr(0, line.find(':')));
-    const std::string_view value = trim(line.substr(std::min(name.size() + 1, count)));
-    if (name == "content-type") self.is_grpc_ = value.starts_with("application/grpc");
-    if (name == "grpc-status") self.status_ = parse_integer(value);
-    if (name == "grpc-message") self.status_message_ = value;
-    if (name == "grpc-status-details-bin") self.status_details_ = base64_decoded(value);
-    return count;
-  }
-
-  static std::size_t on_data(char* bytes, std::size_t /*size*/, std::size_t count, void* exchange) {
-    static_cast<Exchange*>(exchange)->received_.append(bytes, count);
-    return count;
-  }
-
-  void deliver(const std::function<void(std::string_view)>& on_reply) {
-    std::string_view rest = received_;
-    while (rest.size() >= kFrameHead) {
-      std::size_t size = 0;
-      for (const char byte : rest.substr(1, 4)) size = size << 8U | static_cast<unsigned char>(byte);
-      if (rest.front() != 0 || size > kLargestGrpcMessage)
-        throw Error("it sent a message that is compressed or too large");
-      if (rest.size() < kFrameHead + size) break;
-      on_reply(rest.substr(kFrameHead, size));
-      rest.remove_prefix(kFrameHead + size);
-    }
-    received_.erase(0, received_.size() - rest.size());
-  }
-
-  void require_progress() {
-    const auto& [silence, rate] = call_.patience;
-    const curl_off_t moved =
-        info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T) + info<curl_off_t>(CURLINFO_SIZE_DOWNLOAD_T);
-    if (std::exchange(moved_, moved) != moved) last_moved_ = Clock::now();
-    const Clock::time_point since =
-        rate == 0 ? last_moved_ : std::min(last_moved_, began_ + std::chrono::seconds(moved / rate));
-    if (silence.count() > 0 && Clock::now() - since > silence)
-      throw ServerTooSlow(formatted("it did not answer within {} s", silence.count()));
-  }
-
-  GrpcChannel& channel_;
-  const GrpcCall& call_;
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
-  std::array<char, CURL_ERROR_SIZE> message_{};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
-  Clock::time_point began_ = Clock::now();
-  Clock::time_point last_moved_ = began_;
-  curl_off_t moved_ = 0;
-  bool is_grpc_ = false;
-  std::string received_;
-  std::optional<std::int64_t> status_;
-  std::string status_message_;
-  std::string status_details_;
-};
-
-GrpcChannel::GrpcChannel(GrpcEndpoint endpoint, std::stop_token stop)
-    : endpoint_(std::move(endpoint)), stop_(std::move(stop)) {}
-
-GrpcChannel::~GrpcChannel() { curl_multi_cleanup(connections_); }
-
 void GrpcChannel::stream(GrpcCall call, const std::function<void(std::string_view)>& on_reply) {
-  [[maybe_unused]] static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
   const std::string body = framed(std::move(call.requests));
+  Strings headers = {"content-type: application/grpc", "te: trailers", "Accept:", "Expect:"};
+  append(headers, endpoint_.headers);
+  append(headers, call.headers);
+  const std::uint64_t sent_before = bytes_sent_;
   while (true) {
-    // A call that was cut short leaves its connection in doubt.
-    if (!is_connected_) curl_multi_cleanup(std::exchange(connections_, curl_multi_init()));
-    Exchange exchange(*this, call, body);
-    const bool was_connected = std::exchange(is_connected_, false);
-    const CURLcode result = exchange.perform(on_reply);
-    is_connected_ = result == CURLE_OK && exchange.was_answered();
+    const bool was_connected = session_ != nullptr;
+    const Session session = was_connected ? std::exchange(session_, nullptr) : new_session();
+    Exchange exchange(session, endpoint_.origin + "/" + call.method, endpoint_.network, headers, body);
+    set_up_grpc(exchange, endpoint_.origin, was_connected);
+    while (true) {
+      const bool has_ended = !exchange.advance();
+      bytes_sent_ = sent_before + exchange.info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T);
+      if (!answers_in_grpc(exchange)) exchange.received().clear();
+      deliver_messages(exchange.received(), on_reply);
+      if (has_ended) break;
+      if (!call.is_clean_up) sleep_for({});
+      exchange.require_progress(call.patience);
+    }
+    if (exchange.result() == CURLE_OK && answers_in_grpc(exchange)) session_ = session;
     // The server may have closed the connection since the last call.
-    if (exchange.was_answered() || !was_connected) return exchange.require_success(result);
+    if (answers_in_grpc(exchange) || !was_connected) return require_grpc_success(exchange);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "net/grpc_status.hpp"
 #include "net/network_settings.hpp"
+#include "net/patience.hpp"
 
 // gRPC calls over curl's HTTP/2.
 namespace cukit {
@@ -14,12 +15,6 @@ struct GrpcEndpoint {
   std::string origin;  // "http://HOST:PORT", or https
   Strings headers;     // "name: value"
   NetworkSettings network;
-};
-
-// When a call is given up with ServerTooSlow.
-struct Patience {
-  std::chrono::seconds silence{};     // zero waits for ever
-  std::int64_t bytes_per_second = 0;  // if not zero, it also ends a transfer that is slower on average
 };
 
 struct GrpcCall {
@@ -34,10 +29,8 @@ struct GrpcCall {
 // One connection, which its calls use in turn.
 class GrpcChannel {
  public:
-  GrpcChannel(GrpcEndpoint endpoint, std::stop_token stop);
-  ~GrpcChannel();
-  GrpcChannel(const GrpcChannel&) = delete;
-  GrpcChannel& operator=(const GrpcChannel&) = delete;
+  GrpcChannel(GrpcEndpoint endpoint, std::stop_token stop)
+      : endpoint_(std::move(endpoint)), stop_(std::move(stop)) {}
 
   // Gives `on_reply` each message as it arrives. Throws a GrpcError unless the call ends with OK.
   void stream(GrpcCall call, const std::function<void(std::string_view)>& on_reply);
@@ -49,12 +42,9 @@ class GrpcChannel {
   std::uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:
-  class Exchange;
-
   GrpcEndpoint endpoint_;
   std::stop_token stop_;
-  void* connections_ = nullptr;  // curl's multi handle
-  bool is_connected_ = false;
+  std::shared_ptr<void> session_;  // null unless the last call left its connection fit for another
   std::uint64_t bytes_sent_ = 0;
 };
 

@@ -12,6 +12,8 @@
 
 namespace cukit {
 
+class Exchange;
+
 // Why a request ended early.
 struct HttpFailure {
   std::string reason;
@@ -32,13 +34,17 @@ class HttpRequest {
 
   // The body from `offset`, even when the server ignores Range. Empty at the end, or after a failure.
   std::string_view next();
-  const std::optional<HttpFailure>& failure() const;
+  const std::optional<HttpFailure>& failure() const { return failure_; }
   // After redirects.
   std::string final_address() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::chrono::seconds silence_limit_;
+  std::unique_ptr<Exchange> exchange_;
+  std::stop_token stop_;
+  std::uint64_t unwanted_;  // bytes to drop should the server send the file from its start
+  bool has_ended_ = false;
+  std::optional<HttpFailure> failure_;
 };
 
 }  // namespace cukit

@@ -5,22 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
 #include "net/aws_credentials.hpp"
+#include "net/patience.hpp"
 #include "os/types.hpp"
 
 namespace cukit {
 
-// The server took too long, so asking it again would cost as much.
-class ServerTooSlow : public Error {
- public:
-  using Error::Error;
-};
-
-// A transfer that is slower than this crawls.
-inline constexpr std::int64_t kLeastBytesPerSecond = 200'000;
-
-// One GET or PUT of a whole object. It is never tried again: its caller has something better to do than wait.
+// One GET or PUT of a whole object. It is never tried again, since compiling is quicker than waiting.
 struct ObjectRequest {
   std::string address;
   std::optional<std::string_view> body;  // makes it a PUT
@@ -38,7 +29,7 @@ struct ObjectReply {
   std::string bucket_region;  // S3 names it when it was asked in another
 };
 
-// Throws an Error when there is no whole reply. A thread's requests share a connection.
+// Throws an Error when there is no whole reply.
 ObjectReply send_request(ObjectRequest request);
 
 }  // namespace cukit

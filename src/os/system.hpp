@@ -54,7 +54,5 @@ Path user_folder(UserFolder kind);
 
 // Within the affinity mask and any container's quota; at least one.
 unsigned usable_processors();
-// Bytes that new programs could take without swapping or passing a container's limit.
-std::uint64_t available_memory();
 
 }  // namespace cukit::os

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <mutex>
-#include <stop_token>
+#include <string>
 #include <vector>
 
-#include "run/slots.hpp"
+#include "os/jobserver.hpp"
+#include "run/processor_pool.hpp"
 
 namespace cukit {
 
-// The slots that one compile holds, and how many of its stages occupy them. The first stage needs none from
-// the pool. Safe to use from many threads.
+// What one compile holds of the pool. One stage always runs, as nvcc would. Each further one needs a spare
+// processor, and a token from make's jobserver if there is one. Safe to use from many threads.
 class CompileSlots {
  public:
-  explicit CompileSlots(SlotPool& pool) : pool_(pool) {}
+  explicit CompileSlots(ProcessorPool pool = ProcessorPool());
 
   // The executor occupies a slot before it starts a stage, and vacates it afterwards. A vacant slot is kept
   // for the next stage until give_back_spare().
@@ -20,11 +21,9 @@ class CompileSlots {
   void vacate();
   void give_back_spare();
 
-  // A stage calls this while it waits for another machine, or has a processor by other means: it holds no
-  // slot until the result is destroyed. Destroying it never waits.
-  [[nodiscard]] Slot step_aside();
-  // Waits if stages that have come back outnumber the slots. A stop request ends the wait.
-  void await_own_slot(const std::stop_token& stop);
+  // Called before any stage starts, if each tool will wait in the pool's queue. Stages then need no slot.
+  void leave_to_queue() { uses_queue_ = true; }
+  const ProcessorPool& pool() const { return pool_; }
 
   struct Threads {
     unsigned count = 1;
@@ -35,14 +34,20 @@ class CompileSlots {
   Threads take_threads(unsigned most);
 
  private:
-  bool has_slots_for(std::size_t count);
+  Slot try_take_another();
+  bool try_hold(std::size_t count);
 
-  SlotPool& pool_;
+  ProcessorPool pool_;
+  std::unique_ptr<os::Jobserver> jobserver_;
+  bool uses_queue_ = false;
   std::mutex mutex_;
-  std::vector<Slot> extra_slots_;
+  std::vector<Slot> held_;
   std::size_t occupied_ = 0;
   std::size_t threaded_tools_ = 0;
   std::size_t extra_threads_ = 0;
 };
+
+// The address of the jobserver that MAKEFLAGS names, if any.
+std::optional<std::string> jobserver_address(std::string_view makeflags);
 
 }  // namespace cukit

@@ -70,7 +70,6 @@ LocalResult LocalRunner::run(ToolRun tool) {
   const Stage& stage = tool.stage;
   os::Command& command = tool.stage.command;
   if (!os::variable(kAllocatorVariable)) command.environment[kAllocatorVariable] = kAllocatorSettings;
-  slots_.await_own_slot(tool.stop);
   const MemoryHistory history(stage);
   MemoryEstimate estimate = history.estimate();
   for (bool is_alone = false;;) {

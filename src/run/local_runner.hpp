@@ -22,8 +22,7 @@ class LocalRunner {
  private:
   LocalResult run_once(ToolRun tool, MemoryClaim& claim, unsigned most_threads);
 
-  MachineSlots pool_;
-  CompileSlots slots_{pool_};
+  CompileSlots slots_;
   std::chrono::system_clock::time_point began_ = std::chrono::system_clock::now();
   WarmStages warm_;
 };

@@ -13,8 +13,8 @@
 #include "os/files.hpp"
 #include "os/system.hpp"
 
-// A claim is an empty file whose name holds its fields, so a full disk does no harm. Its owner keeps touching
-// it. A lock would not do, since a build that is suspended with Ctrl-Z keeps its locks.
+// A claim is an empty file whose name holds its fields, so a full disk does no harm. Its owner renews it as
+// it would a lease, but takes no lock: every waiting stage reads every claim, which must cost one stat.
 namespace cukit {
 namespace {
 
@@ -82,12 +82,13 @@ std::vector<Claim> MemoryClaim::other_claims() const {
   std::vector<Claim> claims;
   for (const Path& file : entries_of(folder_)) {
     const std::optional<Claim> claim = claim_in(file);
-    std::error_code problem;
-    const fs::file_time_type touched = fs::last_write_time(file, problem);
-    if (!claim || problem || file == file_) continue;
-    const auto age = std::chrono::abs(fs::file_time_type::clock::now() - touched);
-    if (age < kSuspendedAfter) claims.push_back(*claim);
-    if (age > kRemovedAfter) fs::remove(file, problem);
+    if (!claim || file == file_) continue;
+    std::error_code ignored;
+    if (is_renewed(file)) {
+      claims.push_back(*claim);
+    } else if (age_of(file) > kRemovedAfter) {
+      fs::remove(file, ignored);
+    }
   }
   return claims;
 }

@@ -18,8 +18,8 @@ class MemoryClaim {
 
   // Returns false if a stop request ended the wait.
   bool await_turn(const std::stop_token& stop);
-  // Keeps the claim alive while its tool runs. Returns true as soon as the tool must give way to others, and
-  // false after a stop request.
+  // Keeps the claim alive while its tool runs. Returns true as soon as the tool must be stopped to free
+  // memory, and false after a stop request.
   bool watch(const std::stop_token& stop);
 
   // The memory as it was last seen.

@@ -1,7 +1,5 @@
 #include "run/memory_estimates.hpp"
 
-#include <fstream>
-
 #include "base/facts.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -71,7 +69,7 @@ MemoryEstimate MemoryHistory::estimate() const {
   std::vector<double> shortfalls = {1};
   for (const EarlierRun& run : latest_runs(history, " ", kOtherRuns))
     shortfalls.push_back(std::max(run.peak / run.guess, 1.0));
-  // The upper quartile heeds a project's heavy files, but not a single outlier among many.
+  // The upper quartile rises with a project's heavy files, but not with a single outlier.
   std::ranges::sort(shortfalls);
   return {static_cast<std::uint64_t>(guess * shortfalls[shortfalls.size() * 3 / 4]), true};
 }
@@ -83,7 +81,7 @@ void MemoryHistory::record(std::uint64_t peak) const {
   if (!stamp) fs::create_directories(file_.parent_path(), ignored);
   if (const auto history = stamp && stamp->size > kLongestHistory ? try_read_file(file_) : std::nullopt)
     try_write_file_atomically(file_, history->substr(history->find('\n', history->size() / 2) + 1));
-  std::ofstream(file_, std::ios::binary | std::ios::app) << formatted("{} {} {}\n", key_, guess_, peak);
+  try_append_to_file(file_, formatted("{} {} {}\n", key_, guess_, peak));
 }
 
 std::optional<std::string> out_of_memory_line(std::string_view printed) {

@@ -7,7 +7,7 @@
 #include "os/memory.hpp"
 #include "run/memory_estimates.hpp"
 
-// Decides which stages of a user's cukit processes may use the memory. It looks at nothing itself.
+// Pure functions that decide which stages of a user's cukit processes may use the memory.
 namespace cukit {
 
 // One stage's demand for memory.
@@ -30,8 +30,7 @@ using MemoryMeter = std::function<std::uint64_t(std::int64_t process)>;
 bool may_start(const Claim& claim, const std::vector<Claim>& others, const os::Memory& memory,
                const MemoryMeter& meter);
 
-// Whether a stage's last try would fit, but for programs that are not cukit's, such as the C++ jobs of the
-// same build.
+// Whether a stage that runs alone would fit, if other programs, such as the build's C++ jobs, ended.
 bool is_crowded_out(const Claim& claim, const os::Memory& memory);
 
 bool is_nearly_exhausted(const os::Memory& memory);

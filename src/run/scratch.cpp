@@ -5,8 +5,8 @@
 namespace cukit {
 namespace {
 
-// It names the process that uses the folder. A lock would not do: those of a shared disk may hold on one
-// machine only.
+// This file names the process that uses the folder. A lock would not do, since other machines that share the
+// disk may not see it.
 constexpr const char* kOwnerFile = "owner";
 
 void remove_abandoned(const Path& parent) {

@@ -21,7 +21,10 @@ void check_specs(std::string_view text) {
     require(cukit::parse_host_spec(host->string()).value().string() == host->string());
     host->matches({host->family, host->version});
   }
-  if (const auto name = cukit::architecture_named(text)) require(cukit::architecture_named(*name) == name);
+  if (cukit::parse_architecture(text)) {
+    const cukit::Strings names = cukit::architectures_named({std::string(text)});
+    require(cukit::architectures_named(names) == names);
+  }
   std::string tool;
   try {
     tool = cukit::parse_tool_spec(text).string();

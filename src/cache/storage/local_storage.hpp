@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cache/digest.hpp"
+#include "base/hash.hpp"
 #include "cache/storage/cache_folder.hpp"
 
 namespace cukit {
@@ -16,7 +16,7 @@ class LocalStorage {
   static std::optional<std::string> load(const Digest& name);
   void save(const Digest& name, std::string_view bytes, std::string_view suffix = {});
 
-  // For a file that a tool reads in place, such as a precompiled header. Touch it to keep it from going next.
+  // For a file that a tool reads in place, such as a precompiled header. Touching it counts as a use.
   static Path file_for(const Digest& name, std::string_view suffix = {});
 
   std::uint64_t bytes_added() const { return bytes_added_; }

@@ -1,28 +1,15 @@
 #include "cache/storage/manifest.hpp"
 
-#include "base/hash.hpp"
 #include "cache/storage/packing.hpp"
+#include "net/protobuf.hpp"
+#include "net/reapi/fields.hpp"
 
 namespace cukit {
 namespace {
 
 constexpr std::size_t kMostRecords = 12;
-// The tag of ActionResult.stdout_raw, the one field that may hold any bytes.
-constexpr std::int64_t kPayloadTag = 5 * 8 + 2;
-
-// Skips the fields that a server adds. A tag's low three bits are protobuf's wire type: 0 is a number, and
-// every other field of an ActionResult is a length and its bytes.
-std::string_view payload_of(std::string_view action_result) {
-  Unpacker fields(action_result);
-  while (true) {
-    const std::int64_t tag = fields.number();
-    if (tag % 8 == 0) {
-      fields.number();
-    } else if (const std::string_view text = fields.text(); tag == kPayloadTag) {
-      return text;
-    }
-  }
-}
+// The one field of an ActionResult that may hold any bytes. A server may add others.
+constexpr auto kPayloadField = reapi::field::ActionResult::StdoutRaw;
 
 }  // namespace
 
@@ -37,23 +24,21 @@ std::string Manifest::encode() const {
   packer.text(key);
   for (const ManifestRecord& record : records)
     packer.text(record.identity).text(record.entry).text(record.dependencies);
-  const std::string body = packer.take();
-  return Packer().number(kPayloadTag).text(Packer().text(hash_of(body)).take() + body).take();
+  return MessageWriter().item(kPayloadField, with_checksum(packer.take())).take();
 }
 
 Manifest Manifest::decode(const Digest& key, const std::optional<std::string>& bytes) {
   Manifest manifest{key};
   if (!bytes) return manifest;
   try {
-    Unpacker fields(payload_of(*bytes));
-    const std::string_view checksum = fields.text();
-    if (checksum != hash_of(fields.rest()) || fields.text() != key) return manifest;
+    Unpacker fields(without_checksum(MessageReader(*bytes).text(kPayloadField)).value_or(""));
+    if (fields.at_end() || fields.text() != key) return manifest;
     while (!fields.at_end() && manifest.records.size() < kMostRecords) {
       manifest.records.push_back({Digest(fields.text()), Digest(fields.text()), std::string(fields.text())});
       if (manifest.records.back().entry.size() != key.size()) return {key};
     }
     return manifest;
-  } catch (const std::out_of_range&) {
+  } catch (const std::exception&) {
     return {key};
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/digest.hpp"
+#include "base/hash.hpp"
 
 namespace cukit {
 

@@ -10,7 +10,7 @@
 #include "cache/storage/packing.hpp"
 #include "net/address.hpp"
 #include "net/grpc_status.hpp"
-#include "net/object_request.hpp"
+#include "net/patience.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 
@@ -39,7 +39,7 @@ Manifest queued_manifest(const Path& file) {
   }
 }
 
-// The newest files stay.
+// Removes the oldest files of a queue that has grown too large.
 void trim_queue(const Path& folder) {
   constexpr std::uintmax_t kLargestQueue = 100'000'000;
   std::multimap<fs::file_time_type, Path, std::greater<>> by_age;
@@ -151,7 +151,7 @@ bool RemoteCache::upload_queue() {
 }
 
 void RemoteCache::push(bool wait) {
-  // A compile that queues more while the lock is held finds its own uploader turned away.
+  // An uploader that starts meanwhile cannot get the lock and exits, so this one looks at the queue again.
   do {
     const Path lock_file = folder_ / "lock";
     const std::unique_ptr<Lease> lock = wait ? Lease::take(lock_file) : Lease::try_take(lock_file);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cache/digest.hpp"
+#include "base/hash.hpp"
 
 namespace cukit {
 

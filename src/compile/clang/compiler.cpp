@@ -3,9 +3,9 @@
 #include "base/facts.hpp"
 #include "base/files.hpp"
 #include "base/home.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "detect/detect.hpp"
-#include "detect/memo.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "os/system.hpp"
 

@@ -133,7 +133,7 @@ Toolkit completed_toolkit(const Toolkit& toolkit) {
       return toolkit_at(link_toolkit(*parts));
     if (toolkit.layout == Layout::Pip)
       return toolkit_at(link_toolkit({toolkit.root, toolkit.root.parent_path().parent_path()}));
-    const bool is_complete = toolkit.layout != Layout::Store || repair_flat_layout(toolkit.root);
+    const bool is_complete = toolkit.layout != Layout::Store || migrate_flat_layout(toolkit.root);
     return is_complete ? toolkit : toolkit_at(link_toolkit({toolkit.root}));
   } catch (const Error&) {
     return toolkit;  // with nowhere to write, the toolkit still compiles as it is

@@ -5,16 +5,10 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "net/reapi/fields.hpp"
-#include "os/sha256.hpp"
 
 namespace cukit::reapi {
 
-BlobDigest BlobDigest::of(std::string_view bytes) {
-  os::Sha256 hasher;
-  hasher.add(bytes);
-  const os::Sha256::Digest hash = hasher.finish();
-  return {hex_of(std::string(hash.begin(), hash.end())), std::ssize(bytes)};
-}
+BlobDigest BlobDigest::of(std::string_view bytes) { return {hex_of(digest_of(bytes)), std::ssize(bytes)}; }
 
 BlobDigest BlobDigest::decode(const MessageReader& message) {
   constexpr std::size_t kDigits = 64;

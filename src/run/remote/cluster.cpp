@@ -4,7 +4,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "net/connection.hpp"
-#include "net/object_request.hpp"
+#include "net/patience.hpp"
 
 namespace cukit {
 namespace {

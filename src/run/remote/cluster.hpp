@@ -20,14 +20,14 @@ class Cluster {
   static std::optional<Cluster> from_settings();
 
   const reapi::Server& server() const { return server_; }
-  // It is set if the storage has an address of its own.
+  // Set only if the storage has an address of its own.
   const std::optional<reapi::Server>& storage() const { return storage_; }
   const RemoteTrouble& trouble() const { return trouble_; }
   Path lock_folder() const { return trouble_.folder() / "uploads"; }
   // Whether CUKIT_REMOTE_STRATEGY wants every stage sent that can be.
   bool takes_everything() const { return takes_everything_; }
 
-  // If the next stage would fail alike, or the server asks for it, it also gets no stage for a while.
+  // Also pauses the cluster for a while, if the next stage would fail alike or the server asks for that.
   void record_failure(const Error& problem) const;
   bool is_paused() const { return trouble_.is_paused(); }
   // A new build gives the server a new chance, and gets a note of its own.

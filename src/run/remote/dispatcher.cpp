@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "net/connection.hpp"
-#include "net/object_request.hpp"
+#include "net/patience.hpp"
 #include "run/remote/remote_run.hpp"
 
 namespace cukit {
@@ -24,7 +24,7 @@ os::Completed stopped_run() { return {.ending = os::Ending::Stopped, .exit_code 
 
 }  // namespace
 
-// The way of one tool.
+// Decides where one tool runs, and sees that run through.
 class Dispatcher::Dispatch {
  public:
   Dispatch(Dispatcher& owner, const ToolCall& tool, Placement& placement)
@@ -37,7 +37,7 @@ class Dispatcher::Dispatch {
       if (cluster_.is_paused()) throw StaysHere("the server failed a moment ago");
       if (const Slot processor = cluster_.takes_everything() ? nullptr : quicker_processor(*facts)) {
         placement_.why = "a processor here was free";
-        return run_here(tool_.options);
+        return tool_.run_here(tool_.options);
       }
       if (std::optional<os::Completed> result = send()) return *std::move(result);
     } catch (const StaysHere& reason) {
@@ -50,28 +50,19 @@ class Dispatcher::Dispatch {
   }
 
  private:
-  // Some processors stay free of long stages, so that preprocessing can keep the workers busy.
-  unsigned share_for_long_stages() const { return queue_.size() - std::max(queue_.size() / 4, 1U); }
-
   // A short stage waits for a processor for as long as sending it would take.
   Slot quicker_processor(const RemoteTool& facts) const {
     const Seconds overhead = cluster_.overhead();
-    if (least_time_of(tool_.stage, facts) > overhead) return queue_.try_take_idle(share_for_long_stages());
-    return queue_.wait(ProcessorQueue::Priority::Low, tool_.options.stop,
-                       std::chrono::ceil<std::chrono::milliseconds>(overhead));
-  }
-
-  os::Completed run_here(const os::CaptureOptions& options) {
-    // A tool with threads takes its share of this compile's slots.
-    if (tool_.stage.fewest_threads > 0) aside_.reset();
-    return tool_.run_here(options);
+    if (least_time_of(tool_.stage, facts) > overhead) return pool_.try_take_idle(pool_.jobs_for_long_work());
+    return pool_.wait_in_queue(ProcessorPool::Priority::Low, tool_.options.stop,
+                               std::chrono::ceil<std::chrono::milliseconds>(overhead));
   }
 
   os::Completed run_in_turn() {
-    using enum ProcessorQueue::Priority;
+    using enum ProcessorPool::Priority;
     const bool is_long = tool_.stage.weight >= kLongStageWeight || remote_tool_of(tool_.stage) != nullptr;
-    const Slot processor = queue_.wait(is_long ? Low : High, tool_.options.stop);
-    return processor ? run_here(tool_.options) : stopped_run();
+    const Slot processor = pool_.wait_in_queue(is_long ? Low : High, tool_.options.stop);
+    return processor ? tool_.run_here(tool_.options) : stopped_run();
   }
 
   void fail(const Error& problem) {
@@ -90,7 +81,7 @@ class Dispatcher::Dispatch {
       if (tool_.options.stop.stop_requested()) return stopped_run();
       if (remote.phase() <= RemoteRun::Phase::Uploading && cluster_.is_paused())
         throw StaysHere("the server failed a moment ago");
-      if (const Slot processor = queue_.try_take_idle(processors_for_race(remote)))
+      if (const Slot processor = pool_.try_take_idle(processors_for_race(remote)))
         return race(action, remote);
     }
     std::optional<RemoteRun::Result> result = result_of(remote);
@@ -101,10 +92,10 @@ class Dispatcher::Dispatch {
   // also starts here, on one of this many processors. An upload has a time limit of its own.
   unsigned processors_for_race(const RemoteRun& remote) const {
     if (remote.phase() == RemoteRun::Phase::Uploading) return 0;
-    const unsigned share = std::max(share_for_long_stages(), 1U);
+    const unsigned share = std::max(pool_.jobs_for_long_work(), 1U);
     const bool is_running = remote.phase() == RemoteRun::Phase::Running;
     if (remote.time_in_phase() > silence_limit())
-      return is_running && !cluster_.is_paused() ? share : queue_.size();
+      return is_running && !cluster_.is_paused() ? share : pool_.jobs();
     return !is_running && !cluster_.takes_everything() && remote.time_in_phase() > kQueuePatience ? share : 0;
   }
 
@@ -116,7 +107,7 @@ class Dispatcher::Dispatch {
     const std::stop_callback on_stop(tool_.options.stop, [&] { either.request_stop(); });
     os::CaptureOptions options = tool_.options;
     options.stop = either.get_token();
-    std::future<os::Completed> here = std::async(std::launch::async, [&] { return run_here(options); });
+    std::future<os::Completed> here = std::async(std::launch::async, [&] { return tool_.run_here(options); });
     bool has_ended = false;
     while (here.wait_for(kDispatchPoll) != std::future_status::ready) {
       if (has_ended || !remote.wait_for({})) continue;
@@ -171,14 +162,14 @@ class Dispatcher::Dispatch {
   const Cluster& cluster_;
   const ToolCall& tool_;
   Placement& placement_;
-  ProcessorQueue queue_;
-  // The queue takes the place of the compile's slots, so the executor may start every stage that is ready.
-  Slot aside_ = owner_.slots_.step_aside();
+  const ProcessorPool& pool_ = owner_.pool_;
   std::optional<std::string> failure_on_worker_;
 };
 
 Dispatcher::Dispatcher(const Context& context, CompileSlots& slots, bool trusts_cache)
-    : context_(context), slots_(slots), trusts_cache_(trusts_cache) {}
+    : context_(context), pool_(slots.pool()), trusts_cache_(trusts_cache) {
+  if (cluster_) slots.leave_to_queue();
+}
 
 os::Completed Dispatcher::run(const ToolCall& tool, Placement& placement) {
   return cluster_ ? Dispatch(*this, tool, placement).run() : tool.run_here(tool.options);

@@ -5,7 +5,6 @@
 #include "cache/log.hpp"
 #include "run/compile_slots.hpp"
 #include "run/remote/cluster.hpp"
-#include "run/remote/processor_queue.hpp"
 #include "run/stage.hpp"
 
 namespace cukit {
@@ -18,8 +17,8 @@ struct ToolCall {
   std::function<os::Completed(const os::CaptureOptions&)> run_here;
 };
 
-// Runs each tool of one compile here or on a worker, wherever it should end sooner. Whatever goes wrong on
-// the way ends in a run here. Safe to use from many threads.
+// Runs each tool of one compile here or on a worker, wherever it should end sooner. After any failure of
+// the cluster, the tool runs here. Safe to use from many threads.
 class Dispatcher {
  public:
   // Without a cluster in the settings, every tool runs here at once.
@@ -34,7 +33,7 @@ class Dispatcher {
   class Dispatch;
 
   const Context& context_;
-  CompileSlots& slots_;
+  const ProcessorPool& pool_;
   bool trusts_cache_;
   std::optional<Cluster> cluster_ = Cluster::from_settings();
   std::atomic<bool> has_failed_ = false;

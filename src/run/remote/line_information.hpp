@@ -12,8 +12,8 @@ namespace cukit {
 // It assembles an empty kernel in `folder` with and without its source, and gives nothing if that fails.
 std::optional<bool> records_source_stamps(os::Command ptxas, const Path& folder);
 
-// Such a ptxas looks for those only if the directive has none. This
-// puts them in, and gives nothing if a directive has a form that it does not know.
+// A worker lacks the sources, so this writes each one's time and size into its .file directive, where such a
+// ptxas looks first. Gives nothing if a directive has an unknown form.
 std::optional<std::string> with_source_stamps(std::string_view ptx, os::FileMonitor* monitor);
 
 // cicc completes a relative name with its working folder. This replaces the worker's, whose last part is

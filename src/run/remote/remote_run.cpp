@@ -3,7 +3,7 @@
 #include "base/lease.hpp"
 #include "base/text.hpp"
 #include "net/connection.hpp"
-#include "net/object_request.hpp"
+#include "net/patience.hpp"
 #include "net/reapi/execution.hpp"
 #include "net/reapi/storage.hpp"
 

@@ -8,7 +8,8 @@
 
 namespace cukit {
 
-// One action on its way to a worker and back, on a thread of its own. Destroying it cancels the action.
+// Uploads one action, has it executed and fetches its outputs, on a thread of its own. Destroying it cancels
+// the action.
 class RemoteRun {
  public:
   enum class Phase { Connecting, Uploading, Queued, Running };

@@ -1,9 +1,8 @@
 #include "run/remote/stage_action.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "cache/generated_text.hpp"
 #include "cache/output_files.hpp"
@@ -11,11 +10,13 @@
 #include "run/remote/line_information.hpp"
 #include "run/remote/tool_files.hpp"
 #include "run/split.hpp"
+#include "run/runner.hpp"
 
 namespace cukit {
 namespace {
 
-// The name of each folder that a tool may print or record begins with this, which no input may hold.
+// Every folder of the worker that a tool may print or record begins with this. It is replaced in the outputs,
+// so a stage whose input holds it stays here.
 constexpr std::string_view kRemoteMark = "cukit-remote-";
 constexpr const char* kRemoteWorkingFolder = "cukit-remote-work";
 // A tool looks for libraries a few folders above its own, and must find none of the worker's there.
@@ -30,12 +31,6 @@ bool is_plain_text(std::string_view text) {
       text, [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; });
 }
 
-bool is_utf8(const std::string& text) {
-  using nlohmann::json;
-  return json(text).dump(-1, ' ', false, json::error_handler_t::ignore) ==
-         json(text).dump(-1, ' ', false, json::error_handler_t::replace);
-}
-
 // The word may be a file, "@FILE" or "--option=FILE".
 bool may_name_a_file(const std::string& word) {
   return contains(word, "/") || is_file(word) || is_file(word.substr(word.find_first_of("=@") + 1));
@@ -43,15 +38,15 @@ bool may_name_a_file(const std::string& word) {
 
 bool looks_at_sources(const Stage& ptxas, const Path& scratch) {
   try {
-    if (const std::optional<bool> answer = records_source_stamps(ptxas.command, scratch)) return *answer;
+    const Memo proof("source-stamps", KeyBuilder().add_stamp(program_file(ptxas.command)));
+    const std::optional<bool> answer =
+        proof.recall_or_try([&] { return records_source_stamps(ptxas.command, scratch); });
+    if (answer) return *answer;
   } catch (const Error& problem) {
     throw StaysHere(problem.what());
   }
   throw StaysHere("a trial of its line information failed");
 }
-
-// A worker has about one processor for each action.
-unsigned remote_thread_count(const Stage& stage) { return stage.fewest_threads; }
 
 }  // namespace
 
@@ -75,8 +70,9 @@ StageAction::StageAction(const Stage& stage, os::Command command, const Context&
   }
   if (has(command.arguments, "-generate-line-info") && !is_plain_text(working_folder_))
     throw StaysHere("line information would name a folder with special characters");
+  // A worker has about one processor for each action.
   if (stage.fewest_threads > 0)
-    command.arguments = with_thread_count(std::move(command.arguments), remote_thread_count(stage));
+    command.arguments = with_thread_count(std::move(command.arguments), stage.fewest_threads);
 
   add_tool(command, monitor);
   for (const Path& input : stage.inputs) add_input(input, monitor);
@@ -204,7 +200,7 @@ os::Completed StageAction::restore(reapi::ActionOutputs outputs) const {
     const auto found = outputs.files.find(remote_paths_.at(output.string()));
     if (found != outputs.files.end()) write_output_file(output, found->second);
   }
-  if (stage_.fewest_threads > 0) restore_thread_count(stage_, remote_thread_count(stage_));
+  if (stage_.fewest_threads > 0) restore_thread_count(stage_, stage_.fewest_threads);
   return {.out = std::move(outputs.out), .err = std::move(outputs.err)};
 }
 

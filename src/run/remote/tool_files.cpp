@@ -2,13 +2,13 @@
 
 #include <fstream>
 
+#include "base/elf.hpp"
 #include "base/text.hpp"
 #include "run/runner.hpp"
 
 namespace cukit {
 
 std::optional<ToolFiles> tool_files(const os::Command& command, os::FileMonitor* monitor) {
-  constexpr std::string_view kElfMagic = "\177ELF";
   constexpr std::string_view kArrow = " => ";
   ToolFiles files{program_file(command)};
   std::string magic(kElfMagic.size(), '\0');

@@ -2,10 +2,9 @@
 
 #include "base/facts.hpp"
 #include "base/files.hpp"
-#include "base/hash.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "cache/output_files.hpp"
-#include "os/system.hpp"
 #include "run/runner.hpp"
 #include "run/warm/paused_tool.hpp"
 
@@ -89,12 +88,8 @@ std::optional<bool> probe_resuming(const ToolRun& real) {
 }
 
 bool is_proven_resumable(const ToolRun& run) {
-  const std::string key =
-      KeyBuilder().add_stamp(os::current_executable()).add_stamp(program_file(run.stage.command)).key();
-  if (const std::optional<std::string> verdict = read_note(key)) return verdict == "same";
-  const std::optional<bool> is_same = probe_resuming(run);
-  if (is_same) write_note(key, *is_same ? "same" : "differs");
-  return is_same.value_or(false);
+  const Memo proof("resumes", KeyBuilder().add_stamp(program_file(run.stage.command)));
+  return proof.recall_or_try([&] { return probe_resuming(run); }).value_or(false);
 }
 
 std::optional<os::Completed> resume_and_keep(std::optional<PausedTool> tool, const ToolRun& run) {

@@ -2,9 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "compat/probe.hpp"
-#include "detect/memo.hpp"
 #include "detect/names.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"

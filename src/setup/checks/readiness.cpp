@@ -2,12 +2,12 @@
 
 #include "base/facts.hpp"
 #include "base/files.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "compat/judge.hpp"
 #include "compat/probe.hpp"
 #include "compile/arguments/profile_arguments.hpp"
 #include "detect/detect.hpp"
-#include "detect/memo.hpp"
 #include "os/system.hpp"
 #include "setup/architecture_choice.hpp"
 #include "setup/nvcc_command.hpp"

@@ -11,6 +11,14 @@ namespace {
 
 using testing::ElementsAre;
 
+TEST(Utf8, OnlyTheShortestSpellingOfAWholeCodePointIsValid) {
+  for (const char* valid : {"", "k.cu", "\xc3\xa9", "\xe2\x82\xac", "\xf4\x8f\xbf\xbf"})
+    EXPECT_TRUE(is_utf8(valid)) << valid;
+  for (const char* wrong :
+       {"\x80", "\xe9.cu", "\xe2\x82", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xff"})
+    EXPECT_FALSE(is_utf8(wrong)) << wrong;
+}
+
 TEST(Text, PathsAndVersionsAreFormattedBare) {
   EXPECT_EQ(formatted("{} {} {:>3}", Path("a b"), Version{12, 4}, 7), "a b 12.4   7");
 }

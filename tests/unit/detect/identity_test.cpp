@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "detect/architectures.hpp"
 #include "detect/macros.hpp"
-#include "detect/memo.hpp"
 #include "detect/names.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "support/sandbox.hpp"
@@ -61,25 +60,10 @@ TEST(Names, AnyVersionSurvivesBeingWrittenAndRead) {
 }
 
 TEST(Architectures, AreTakenAsPeopleWriteThem) {
-  EXPECT_EQ(architecture_named("8.6"), "sm_86");
-  EXPECT_EQ(architecture_named(" SM_90a"), "sm_90a");
-  EXPECT_EQ(architecture_named("12.0"), "sm_120");
-  EXPECT_EQ(architecture_named("compute_80"), "compute_80");
+  EXPECT_EQ(architectures_named({"8.6", " SM_90a", "12.0", "compute_80"}),
+            (Strings{"sm_86", "sm_90a", "sm_120", "compute_80"}));
   for (const char* wrong : {"", "8", "sm_", "native", "-86", "86 -o x"}) {
-    EXPECT_EQ(architecture_named(wrong), std::nullopt) << wrong;
-  }
-}
-
-TEST(Memo, KeepsEmptyFieldsAndForgetsAFileThatWasCutShort) {
-  const test::Sandbox sandbox;
-  const Memo memo("test", KeyBuilder().add("key"));
-  const Strings fields = {"", "two\nlines", ""};
-  memo.remember(fields);
-  EXPECT_EQ(memo.recall(3), fields);
-  const std::string whole = read_file(memo.file());
-  for (std::size_t size = 0; size < whole.size(); ++size) {
-    write_file(memo.file(), whole.substr(0, size));
-    EXPECT_FALSE(memo.recall(0)) << size;
+    EXPECT_EQ(parse_architecture(wrong), std::nullopt) << wrong;
   }
 }
 

@@ -10,13 +10,15 @@ namespace {
 
 using testing::ElementsAre;
 
-class FixedSlots final : public SlotPool {
- public:
-  explicit FixedSlots(std::size_t count) : count_(count) {}
-  Slot try_take(std::size_t running) override { return running < count_ ? std::make_shared<int>() : nullptr; }
+// The slots of one compile, alone on a machine with that many processors.
+struct LoneCompile {
+  explicit LoneCompile(unsigned processors) {
+    sandbox.set_variable("MAKEFLAGS", std::nullopt);
+    slots.emplace(ProcessorPool(processors, processors));
+  }
 
- private:
-  std::size_t count_;
+  test::Sandbox sandbox;
+  std::optional<CompileSlots> slots;
 };
 
 // A stage is data, so what each one does is kept here by its name.
@@ -39,9 +41,9 @@ void wait_until_count(const std::atomic<int>& count, int wanted) {
   while (count < wanted) std::this_thread::yield();
 }
 
-Strings names_after_running(const std::vector<Stage>& stages, std::size_t slot_count) {
-  FixedSlots pool(slot_count);
-  CompileSlots slots(pool);
+Strings names_after_running(const std::vector<Stage>& stages, unsigned slot_count) {
+  LoneCompile compile(slot_count);
+  CompileSlots& slots = *compile.slots;
   ActionHandler handler;
   Strings names;
   for (const StageRecord& record : execute(stages, handler, slots)) names.push_back(record.name);
@@ -132,8 +134,8 @@ TEST(Executor, AStageIsReportedInOrderWhileLaterOnesRun) {
   const std::vector<Stage> stages = {stage_that("a", [&] { return wait_until_count(second_ended, 1), 0; }),
                                      stage_that("b", [&] { return ++second_ended, 0; }),
                                      stage_that("c", [&] { return wait_until_count(reported, 2), 0; })};
-  FixedSlots pool(3);
-  CompileSlots slots(pool);
+  LoneCompile compile(3);
+  CompileSlots& slots = *compile.slots;
   ActionHandler handler;
   std::string order;
   execute(stages, handler, slots, [&](const StageRecord& record) {
@@ -143,25 +145,48 @@ TEST(Executor, AStageIsReportedInOrderWhileLaterOnesRun) {
   EXPECT_EQ(order, "abc");
 }
 
-TEST(Executor, AStageThatStepsAsideLeavesItsSlotToAnother) {
-  FixedSlots pool(1);
-  CompileSlots slots(pool);
-  std::atomic<int> arrived = 0;
-  const auto meet = [&] {
-    const Slot away = slots.step_aside();
-    ++arrived;
-    wait_until_count(arrived, 2);
-    return 0;
-  };
-  ActionHandler handler;
-  EXPECT_EQ(execute({stage_that("a", meet), stage_that("b", meet)}, handler, slots).size(), 2);
-  EXPECT_TRUE(slots.try_occupy());
-  EXPECT_FALSE(slots.try_occupy());
+TEST(CompileSlots, CompilesShareTheProcessorsButEachRunsOneStage) {
+  LoneCompile first(2);
+  CompileSlots second(first.slots->pool());
+  ASSERT_TRUE(first.slots->try_occupy() && first.slots->try_occupy());
+  EXPECT_TRUE(second.try_occupy());
+  first.slots->vacate();
+  first.slots->give_back_spare();
+  EXPECT_FALSE(second.try_occupy());
+  first.slots->vacate();
+  first.slots->give_back_spare();
+  EXPECT_TRUE(second.try_occupy());
+}
+
+TEST(CompileSlots, WithAQueueOnlyRunningToolsHoldProcessors) {
+  LoneCompile compile(1);
+  compile.slots->leave_to_queue();
+  EXPECT_TRUE(compile.slots->try_occupy() && compile.slots->try_occupy());
+  const ProcessorPool& pool = compile.slots->pool();
+  EXPECT_TRUE(pool.try_take_spare());
+  const Slot running = pool.wait_in_queue(ProcessorPool::Priority::Low, {});
+  EXPECT_FALSE(pool.wait_in_queue(ProcessorPool::Priority::High, {}, std::chrono::milliseconds(1)));
+  EXPECT_FALSE(pool.try_take_spare());
+}
+
+TEST(ProcessorPool, AQueuedToolDoesNotWaitForCompilesWithoutAQueue) {
+  const LoneCompile compile(1);
+  const Slot other = compile.slots->pool().take_anyway();
+  EXPECT_TRUE(
+      compile.slots->pool().wait_in_queue(ProcessorPool::Priority::Low, {}, std::chrono::milliseconds(1)));
+}
+
+TEST(ProcessorPool, AFolderThatCannotBeMadeHoldsUpNothing) {
+  const LoneCompile compile(1);
+  compile.sandbox.write("cukit-home/cache/slots", "");
+  const ProcessorPool& pool = compile.slots->pool();
+  EXPECT_TRUE(pool.take_anyway() && pool.try_take_spare());
+  EXPECT_TRUE(pool.wait_in_queue(ProcessorPool::Priority::Low, {}));
 }
 
 TEST(CompileSlots, ThreadsTakeIdleSlotsButKeepNoStageWaiting) {
-  FixedSlots pool(6);
-  CompileSlots slots(pool);
+  LoneCompile compile(6);
+  CompileSlots& slots = *compile.slots;
   ASSERT_TRUE(slots.try_occupy() && slots.try_occupy());
   EXPECT_EQ(slots.take_threads(3).count, 3);
   const CompileSlots::Threads first = slots.take_threads(8);

@@ -1,4 +1,4 @@
-#include "os/watched_process.hpp"
+#include "os/output_relay.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -62,7 +62,7 @@ class Tap {
       ours_.close();
       return 0;
     }
-    if (kept_.size() > 2 * kWatchedOutput) kept_.erase(0, kept_.size() - kWatchedOutput);
+    if (kept_.size() > 2 * kKeptOutput) kept_.erase(0, kept_.size() - kKeptOutput);
     kept_.append(buffer.data(), count);
     return count;
   }
@@ -70,8 +70,8 @@ class Tap {
   std::string output() const {
     if (!file_start_) return kept_;
     const Descriptor file(open(("/proc/self/fd/" + std::to_string(stream_)).c_str(), O_RDONLY | O_CLOEXEC));
-    const off_t start = std::max<off_t>(*file_start_, lseek(file.get(), 0, SEEK_END) - off_t{kWatchedOutput});
-    std::string text(kWatchedOutput, '\0');
+    const off_t start = std::max<off_t>(*file_start_, lseek(file.get(), 0, SEEK_END) - off_t{kKeptOutput});
+    std::string text(kKeptOutput, '\0');
     text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), start), 0));
     return text;
   }
@@ -139,20 +139,20 @@ std::vector<Tap> tap_streams() {
 }
 
 constexpr std::array kPassedSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-volatile std::sig_atomic_t watched_command = 0;
+volatile std::sig_atomic_t relayed_command = 0;
 
 // The terminal signals the whole group, so the command has those already; only a hangup goes to the leader
 // alone.
 void pass_signal(int number, siginfo_t* sender, void* /*context*/) {
   const int saved_errno = errno;
-  if (watched_command > 0 && (sender->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
-    kill(watched_command, number);
+  if (relayed_command > 0 && (sender->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
+    kill(relayed_command, number);
   errno = saved_errno;
 }
 
 // A handler does this, since it must also happen while a write waits for a slow reader.
 void pass_signals_to(pid_t command) {
-  watched_command = command;
+  relayed_command = command;
   struct sigaction action{};
   action.sa_sigaction = pass_signal;
   action.sa_flags = SA_SIGINFO;
@@ -180,7 +180,7 @@ int relay_until_exit(pid_t command, std::vector<Tap>& taps, const sigset_t& even
     for (const Tap& tap : taps) tap.copy_size();
     kill(command, SIGWINCH);  // it may have asked for the size before the copy
   }
-  watched_command = 0;
+  relayed_command = 0;
   return status;
 }
 
@@ -214,7 +214,7 @@ void finish_relay(std::vector<Tap>& taps) {
 
 }  // namespace
 
-void run_watched(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
+void run_with_relay(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
   std::vector<Tap> taps = tap_streams();
   sigset_t events;
   sigemptyset(&events);

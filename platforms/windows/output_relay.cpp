@@ -1,4 +1,4 @@
-#include "os/watched_process.hpp"
+#include "os/output_relay.hpp"
 
 #include <mutex>
 #include <thread>
@@ -58,7 +58,7 @@ class Tap {
         ours_.close();
         return;
       }
-      if (kept_.size() > 2 * kWatchedOutput) kept_.erase(0, kept_.size() - kWatchedOutput);
+      if (kept_.size() > 2 * kKeptOutput) kept_.erase(0, kept_.size() - kKeptOutput);
       kept_ += bytes;
     }
   }
@@ -88,7 +88,7 @@ class Tap {
 
 }  // namespace
 
-void run_watched(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
+void run_with_relay(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
   Tap out(GetStdHandle(STD_OUTPUT_HANDLE));
   Tap err(GetStdHandle(STD_ERROR_HANDLE));
   const int exit_code =

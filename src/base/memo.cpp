@@ -1,4 +1,4 @@
-#include "detect/memo.hpp"
+#include "base/memo.hpp"
 
 #include "base/facts.hpp"
 #include "base/files.hpp"
@@ -24,18 +24,15 @@ const std::string& program_key() {
 Memo::Memo(std::string_view kind, KeyBuilder key)
     : file_(cache_folder() / "memos" / formatted("{}-{}", kind, key.add(program_key()).key())) {}
 
-// The file is its fields, each ended by a zero byte, and then their hash.
+// Each field ends in a zero byte.
 std::optional<Strings> Memo::recall(std::size_t least_fields) const {
   std::optional<std::string> bytes = try_read_file(file_);
   if (!bytes) bytes = try_read_file(own_cache_folder() / "memos" / file_.filename());
-  if (!bytes) return std::nullopt;
-  std::string_view body = std::string_view(*bytes).substr(0, bytes->rfind('\0') + 1);
-  if (bytes->substr(body.size()) != hash_of(body)) return std::nullopt;
+  std::optional<std::string_view> body = bytes ? without_checksum(*bytes) : std::nullopt;
+  if (!body) return std::nullopt;
   Strings fields;
-  while (!body.empty()) {
-    fields.emplace_back(body.substr(0, body.find('\0')));
-    body.remove_prefix(fields.back().size() + 1);
-  }
+  for (; !body->empty(); body->remove_prefix(fields.back().size() + 1))
+    fields.emplace_back(body->substr(0, body->find('\0')));
   return fields.size() >= least_fields ? std::optional(std::move(fields)) : std::nullopt;
 }
 
@@ -45,7 +42,14 @@ void Memo::remember(const Strings& fields) const {
     std::erase(field, '\0');
     body += field + '\0';
   }
-  try_write_file_atomically(file_, body + hash_of(body));
+  try_write_file_atomically(file_, with_checksum(body));
+}
+
+std::optional<bool> Memo::recall_or_try(const std::function<std::optional<bool>()>& trial) const {
+  if (const std::optional<Strings> known = recall(1)) return known->front() == "yes";
+  const std::optional<bool> answer = trial();
+  if (answer) remember({*answer ? "yes" : "no"});
+  return answer;
 }
 
 }  // namespace cukit

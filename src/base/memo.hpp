@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -16,6 +17,8 @@ class Memo {
   std::optional<Strings> recall(std::size_t least_fields) const;
   // A disk that cannot be written is no error.
   void remember(const Strings& fields) const;
+  // For a proof whose answer is yes or no. A trial that gives no answer runs again next time.
+  std::optional<bool> recall_or_try(const std::function<std::optional<bool>()>& trial) const;
 
   const Path& file() const { return file_; }
 
