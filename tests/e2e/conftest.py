@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from company import network as network
-from caching import USES_VALUE
+from caching import USES_VALUE, without_runtime
 from compiling import configure
 from harness import Cukit
 from mirrors import Channel, Server
@@ -40,6 +40,12 @@ def project(ready: Cukit) -> Cukit:
     ready.write("a.cu", USES_VALUE)
     ready.write("late/value.h", "#define VALUE 1111\n")
     return ready
+
+
+@pytest.fixture
+def bare(project: Cukit) -> Cukit:
+    """The project without CUDA's headers, for a test that compiles no host code."""
+    return without_runtime(project)
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@
 #include "os/system.hpp"
 #include "run/remote/line_information.hpp"
 #include "run/remote/tool_files.hpp"
-#include "run/split.hpp"
 #include "run/runner.hpp"
+#include "run/split.hpp"
 
 namespace cukit {
 namespace {

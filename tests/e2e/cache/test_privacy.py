@@ -103,17 +103,15 @@ def test_two_users_share_a_cache_that_everyone_may_write(cukit: Cukit) -> None:
         assert [" hit " in log for log in logs] == [False, True]
 
 
-def test_a_variables_value_is_neither_stored_nor_logged(project: Cukit) -> None:
+def test_a_variables_value_is_neither_stored_nor_logged(bare: Cukit) -> None:
     for value in ("first-secret", "second-secret"):
-        ptx(project, "-Ilate", env={"LD_SDK_KEY": value})
-    assert last_compile(project)[1] == "variable LD_SDK_KEY changed"
-    assert not [
-        file for file in project.home.rglob("*") if file.is_file() and b"-secret" in file.read_bytes()
-    ]
+        ptx(bare, "-Ilate", env={"LD_SDK_KEY": value})
+    assert last_compile(bare)[1] == "variable LD_SDK_KEY changed"
+    assert not [file for file in bare.home.rglob("*") if file.is_file() and b"-secret" in file.read_bytes()]
 
 
 @pytest.mark.parametrize("kind", ["s3", "headers"])
-def test_credentials_follow_no_redirect_to_another_server(project: Cukit, kind: str) -> None:
+def test_credentials_follow_no_redirect_to_another_server(bare: Cukit, kind: str) -> None:
     with answering(404, {}) as (other, strays), answering(307, {"Location": f"{other}/x"}) as (own, asked):
         keys = {
             "AWS_ACCESS_KEY_ID": "a-secret",
@@ -121,34 +119,34 @@ def test_credentials_follow_no_redirect_to_another_server(project: Cukit, kind: 
             "AWS_SESSION_TOKEN": "a-secret",
         }
         headers = {"CUKIT_REMOTE_CACHE": f"{own}/c?sig=1", "CUKIT_REMOTE_HEADERS": "x-api-key=a-secret"}
-        variables: Changes = {**s3_at(project, own), **(keys if kind == "s3" else headers)}
-        ptx(project, "-Ilate", env={**variables, "CUKIT_REMOTE_CACHE_READONLY": "1"})
+        variables: Changes = {**s3_at(bare, own), **(keys if kind == "s3" else headers)}
+        ptx(bare, "-Ilate", env={**variables, "CUKIT_REMOTE_CACHE_READONLY": "1"})
     assert "a-secret" in str(asked) and strays and "a-secret" not in str(strays)
     assert kind == "s3" or (asked[0][0].startswith("/c/ac/") and asked[0][0].endswith("?sig=1"))
 
 
 @pytest.mark.parametrize("source", ["file", "program"])
-def test_s3_takes_the_credentials_of_a_profile(project: Cukit, tmp_path: Path, source: str) -> None:
+def test_s3_takes_the_credentials_of_a_profile(bare: Cukit, tmp_path: Path, source: str) -> None:
     needed("aws")
     with minio(tmp_path / "minio") as server:
         key, secret = server["AWS_ACCESS_KEY_ID"], server["AWS_SECRET_ACCESS_KEY"]
         if source == "file":
-            project.write(
+            bare.write(
                 ".aws/credentials",
                 f"\ufeff[team]\r\naws_access_key_id = {key}\r\naws_secret_access_key={secret}\r\n",
             )
         else:
-            keys = project.write(
+            keys = bare.write(
                 "keys.json", f'{{"Version": 1, "AccessKeyId": "{key}", "SecretAccessKey": "{secret}"}}'
             )
-            project.write(".aws/config", f"[profile team]\ncredential_process = cat {keys}\n")
-        variables = s3_at(project, server["AWS_ENDPOINT_URL"])
+            bare.write(".aws/config", f"[profile team]\ncredential_process = cat {keys}\n")
+        variables = s3_at(bare, server["AWS_ENDPOINT_URL"])
         variables |= {"AWS_PROFILE": "team", "CUKIT_REMOTE_CACHE": server["CUKIT_REMOTE_CACHE"]}
         for outcome in ("miss", "remote hit"):
-            ptx(project, "-Ilate", env=variables)
-            assert last_compile(project)[0] == outcome
-            project.ok("cache", "push", env=variables)
-            project.ok("cache", "clear")
+            ptx(bare, "-Ilate", env=variables)
+            assert last_compile(bare)[0] == outcome
+            bare.ok("cache", "push", env=variables)
+            bare.ok("cache", "clear")
 
 
 @pytest.mark.parametrize(
@@ -160,9 +158,9 @@ def test_doctor_says_why_s3_refuses(ready: Cukit, status: int, headers: dict[str
         assert advice in ready.run("doctor", env=s3_at(ready, address)).stdout
 
 
-def test_a_misspelt_variable_gets_one_note_in_a_build(project: Cukit) -> None:
+def test_a_misspelt_variable_gets_one_note_in_a_build(bare: Cukit) -> None:
     build = "nvcc -ptx a.cu -Ilate && nvcc -ptx a.cu -Ilate"
-    messages = project.ok("exec", "--", "sh", "-c", build, env={"CUKIT_CACHEDIR": "x"}).stderr
+    messages = bare.ok("exec", "--", "sh", "-c", build, env={"CUKIT_CACHEDIR": "x"}).stderr
     assert messages.count("CUKIT_CACHEDIR") == 1 and "did you mean CUKIT_CACHE_DIR?" in messages
 
 

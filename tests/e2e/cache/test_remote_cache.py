@@ -34,8 +34,8 @@ def member(request: pytest.FixtureRequest, ready: Cukit, tmp_path: Path) -> Iter
 
 
 @pytest.fixture
-def shared(project: Cukit, tmp_path: Path) -> Path:
-    project.environment["CUKIT_REMOTE_CACHE"] = str(tmp_path / "shared")
+def shared(bare: Cukit, tmp_path: Path) -> Path:
+    bare.environment["CUKIT_REMOTE_CACHE"] = str(tmp_path / "shared")
     return tmp_path / "shared"
 
 
@@ -61,32 +61,32 @@ def test_whole_commands_and_single_stages_are_shared(member: Cukit) -> None:
     assert_object_is_nvccs(member)
 
 
-def test_several_results_of_one_command_are_kept(project: Cukit, shared: Path) -> None:
+def test_several_results_of_one_command_are_kept(bare: Cukit, shared: Path) -> None:
     for expected in ("miss", "remote hit"):
         for value in ("1111", "2222"):
-            project.write("late/value.h", f"#define VALUE {value}\n")
-            assert value in ptx(project, "-Ilate")
-            assert last_compile(project)[0] == expected
-            become_another_machine(project)
+            bare.write("late/value.h", f"#define VALUE {value}\n")
+            assert value in ptx(bare, "-Ilate")
+            assert last_compile(bare)[0] == expected
+            become_another_machine(bare)
     assert {folder.name for folder in shared.iterdir()} == {"ac", "cas"}
 
 
-def test_read_only_use_writes_nothing(project: Cukit, shared: Path) -> None:
-    ptx(project, "-Ilate")
-    become_another_machine(project)
+def test_read_only_use_writes_nothing(bare: Cukit, shared: Path) -> None:
+    ptx(bare, "-Ilate")
+    become_another_machine(bare)
     before = set(shared.rglob("*"))
-    project.environment["CUKIT_REMOTE_CACHE_READONLY"] = "1"
-    ptx(project, "-Ilate", "-use_fast_math")
-    become_another_machine(project)
-    ptx(project, "-Ilate")
-    assert last_compile(project)[0] == "remote hit" and set(shared.rglob("*")) == before
+    bare.environment["CUKIT_REMOTE_CACHE_READONLY"] = "1"
+    ptx(bare, "-Ilate", "-use_fast_math")
+    become_another_machine(bare)
+    ptx(bare, "-Ilate")
+    assert last_compile(bare)[0] == "remote hit" and set(shared.rglob("*")) == before
 
 
 @pytest.mark.parametrize("part", ["ac", "cas"])
 @pytest.mark.parametrize("damage", ["one bit", "swapped", "oversized"])
-def test_a_damaged_entry_is_a_miss(project: Cukit, shared: Path, part: str, damage: str) -> None:
-    good = ptx(project, "-Ilate")
-    become_another_machine(project)
+def test_a_damaged_entry_is_a_miss(bare: Cukit, shared: Path, part: str, damage: str) -> None:
+    good = ptx(bare, "-Ilate")
+    become_another_machine(bare)
     files = list((shared / part).iterdir())
     contents = [file.read_bytes() for file in files]
     for file, content, other in zip(files, contents, contents[1:] + contents[:1]):
@@ -94,9 +94,9 @@ def test_a_damaged_entry_is_a_miss(project: Cukit, shared: Path, part: str, dama
         if damage == "oversized":
             with file.open("r+b") as stream:
                 stream.truncate(50_000_000_000)
-    assert ptx(project, "-Ilate") == good
-    assert last_compile(project)[0] == "miss"
-    project.ok("cache", "push")
+    assert ptx(bare, "-Ilate") == good
+    assert last_compile(bare)[0] == "miss"
+    bare.ok("cache", "push")
 
 
 def notes_of_a_build(cukit: Cukit) -> list[str]:
@@ -107,18 +107,18 @@ def notes_of_a_build(cukit: Cukit) -> list[str]:
     ]
 
 
-def test_a_dead_server_gives_one_note_without_its_password(project: Cukit) -> None:
-    project.environment["CUKIT_REMOTE_CACHE"] = f"http://me:secret@127.0.0.1:{free_port()}/cache"
-    (note,) = notes_of_a_build(project)
+def test_a_dead_server_gives_one_note_without_its_password(bare: Cukit) -> None:
+    bare.environment["CUKIT_REMOTE_CACHE"] = f"http://me:secret@127.0.0.1:{free_port()}/cache"
+    (note,) = notes_of_a_build(bare)
     assert "the remote cache http://" in note and "secret" not in note
 
 
-def test_a_silent_server_is_waited_for_once(project: Cukit) -> None:
+def test_a_silent_server_is_waited_for_once(bare: Cukit) -> None:
     with socket.create_server(("127.0.0.1", 0)) as server:
-        project.environment["CUKIT_REMOTE_CACHE"] = f"http://127.0.0.1:{server.getsockname()[1]}"
-        (note,) = notes_of_a_build(project)
+        bare.environment["CUKIT_REMOTE_CACHE"] = f"http://127.0.0.1:{server.getsockname()[1]}"
+        (note,) = notes_of_a_build(bare)
         assert "did not answer" in note
-        assert project.run("cache", "push").returncode == 1
+        assert bare.run("cache", "push").returncode == 1
         server.setblocking(False)
         requests = []
         with pytest.raises(BlockingIOError):
@@ -129,64 +129,62 @@ def test_a_silent_server_is_waited_for_once(project: Cukit) -> None:
     assert len([path for path in requests if not path.startswith(b"/ac/e3b0c442")]) == 1
 
 
-def test_a_refused_upload_is_reported_by_push(project: Cukit, tmp_path: Path) -> None:
+def test_a_refused_upload_is_reported_by_push(bare: Cukit, tmp_path: Path) -> None:
     with nginx(tmp_path / "server") as address:
-        project.environment["CUKIT_REMOTE_CACHE"] = address.replace("/cukit", "/elsewhere")
-        ptx(project, "-Ilate")
-        result = project.run("cache", "push")
+        bare.environment["CUKIT_REMOTE_CACHE"] = address.replace("/cukit", "/elsewhere")
+        ptx(bare, "-Ilate")
+        result = bare.run("cache", "push")
     assert result.returncode == 1 and "PUT with HTTP status 40" in result.stderr
 
 
-def test_a_refused_or_damaged_upload_takes_no_other_with_it(project: Cukit, tmp_path: Path) -> None:
+def test_a_refused_or_damaged_upload_takes_no_other_with_it(bare: Cukit, tmp_path: Path) -> None:
     shared = tmp_path / "shared"
-    project.environment["CUKIT_REMOTE_CACHE"] = str(shared)
-    ptx(project, "-Ilate")
-    project.ok("cache", "push")
+    bare.environment["CUKIT_REMOTE_CACHE"] = str(shared)
+    ptx(bare, "-Ilate")
+    bare.ok("cache", "push")
     manifests = sorted((shared / "ac").iterdir())
-    (state,) = project.home.rglob("remotes/*")
+    (state,) = bare.home.rglob("remotes/*")
     with (state / "lock").open() as uploader:
         fcntl.flock(uploader, fcntl.LOCK_EX)
         os.utime(state / "lock")
         shutil.rmtree(shared)
-        shutil.rmtree(project.home / "cache/compile/entries")
+        shutil.rmtree(bare.home / "cache/compile/entries")
         (manifests[0] / "in the way").mkdir(parents=True)
         (state / "queue/0").write_bytes(b"\x20cut")
-        ptx(project, "-Ilate")
-    assert project.run("cache", "push").returncode == 1
+        ptx(bare, "-Ilate")
+    assert bare.run("cache", "push").returncode == 1
     assert [file.is_file() for file in manifests] == [False] + [True] * (len(manifests) - 1)
     assert list((state / "queue").iterdir()) == []
 
 
-def test_an_address_of_an_unknown_kind_is_refused(project: Cukit) -> None:
-    result = project.run(
-        "nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": "ftp://127.0.0.1/cache"}
-    )
+def test_an_address_of_an_unknown_kind_is_refused(bare: Cukit) -> None:
+    result = bare.run("nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": "ftp://127.0.0.1/cache"})
     assert result.returncode == 2 and "does not speak ftp" in result.stderr
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1:1", "grpc:/127.0.0.1:1", "me:secret@127.0.0.1/cache"])
-def test_a_server_without_its_scheme_does_not_become_a_folder(project: Cukit, address: str) -> None:
-    settings = project.home / "settings.toml"
+def test_a_server_without_its_scheme_does_not_become_a_folder(bare: Cukit, address: str) -> None:
+    settings = bare.home / "settings.toml"
     settings.write_text(f'remote_cache = "{address}"')
     for value, name in ((address, "CUKIT_REMOTE_CACHE"), ("", f"`remote_cache` in {settings}")):
-        result = project.run("nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": value})
+        result = bare.run("nvcc", "-ptx", "a.cu", "-Ilate", env={"CUKIT_REMOTE_CACHE": value})
         assert (
             result.returncode == 2 and f"{name} is neither" in result.stderr and "secret" not in result.stderr
         )
-    assert "no remote cache" in project.ok("cache", "push", env={"CUKIT_REMOTE_CACHE": "off"}).stderr
+    assert "no remote cache" in bare.ok("cache", "push", env={"CUKIT_REMOTE_CACHE": "off"}).stderr
 
 
-def test_uploads_wait_out_an_outage(project: Cukit, tmp_path: Path) -> None:
+def test_uploads_wait_out_an_outage(bare: Cukit, tmp_path: Path) -> None:
     port = free_port()
-    project.environment["CUKIT_REMOTE_CACHE"] = f"http://127.0.0.1:{port}/cukit"
-    ptx(project, "-Ilate")
-    assert project.run("cache", "push").returncode == 1
-    assert remote_cache_status(project) == "warning"
+    bare.environment["CUKIT_REMOTE_CACHE"] = f"http://127.0.0.1:{port}/cukit"
+    ptx(bare, "-Ilate")
+    assert bare.run("cache", "push").returncode == 1
+    assert remote_cache_status(bare) == "warning"
     with nginx(tmp_path / "server", port):
-        assert remote_cache_status(project) == "ok"
-        become_another_machine(project)
-        ptx(project, "-Ilate")
-    assert last_compile(project)[0] == "remote hit"
+        assert remote_cache_status(bare) == "ok"
+        become_another_machine(bare)
+        ptx(bare, "-Ilate")
+    assert last_compile(bare)[0] == "remote hit"
 
 
 def remote_cache_status(cukit: Cukit) -> str:

@@ -88,11 +88,11 @@ def test_the_locale_counts_once_there_is_a_warning(ready: Cukit) -> None:
         )
 
 
-def test_going_back_to_an_earlier_header_hits(project: Cukit) -> None:
+def test_going_back_to_an_earlier_header_hits(bare: Cukit) -> None:
     for value in ("1111", "2222", "1111", "2222"):
-        project.write("late/value.h", f"#define VALUE {value}\n")
-        assert value in ptx(project, "-Ilate")
-    assert hits(project) == 2
+        bare.write("late/value.h", f"#define VALUE {value}\n")
+        assert value in ptx(bare, "-Ilate")
+    assert hits(bare) == 2
 
 
 def test_tools_installed_again_and_a_cache_restored_by_tar_hit(project: Cukit) -> None:
@@ -309,20 +309,20 @@ def test_a_base_that_is_no_folder_is_refused(project: Cukit) -> None:
     assert result.returncode == 2 and "CUKIT_BASE_DIR is `absent`" in result.stderr
 
 
-def test_the_log_says_why_each_compile_missed(project: Cukit) -> None:
-    prime(project, "-Ilate")
-    assert [record["outcome"] for record in project.json("log")["compiles"]] == ["miss", "hit"]
-    project.write("late/value.h", "#define VALUE 2222\n")
-    ptx(project, "-Ilate")
-    assert last_compile(project) == ("miss", "late/value.h changed")
-    ptx(project, "-Ilate", "-O3")
-    assert last_compile(project)[1] == "option -O3 added"
-    project.write("a.cu", "__global__ void other() {}\n")
-    ptx(project, "-Ilate", "-O3")
-    assert last_compile(project) == ("miss", "a.cu changed")
-    ptx(project, "-Ilate", "-O3", env={"CPATH": "x"})
-    assert last_compile(project)[1] == "variable CPATH added"
-    text = project.ok("log").stdout
+def test_the_log_says_why_each_compile_missed(bare: Cukit) -> None:
+    prime(bare, "-Ilate")
+    assert [record["outcome"] for record in bare.json("log")["compiles"]] == ["miss", "hit"]
+    bare.write("late/value.h", "#define VALUE 2222\n")
+    ptx(bare, "-Ilate")
+    assert last_compile(bare) == ("miss", "late/value.h changed")
+    ptx(bare, "-Ilate", "-O3")
+    assert last_compile(bare)[1] == "option -O3 added"
+    bare.write("a.cu", "__global__ void other() {}\n")
+    ptx(bare, "-Ilate", "-O3")
+    assert last_compile(bare) == ("miss", "a.cu changed")
+    ptx(bare, "-Ilate", "-O3", env={"CPATH": "x"})
+    assert last_compile(bare)[1] == "variable CPATH added"
+    text = bare.ok("log").stdout
     assert "late/value.h changed" in text and "Slowest files" in text and "cicc compute_" in text
 
 

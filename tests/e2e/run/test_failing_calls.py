@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from caching import without_runtime
 from compiling import needed
 from harness import PROGRAM, Cukit, Word
 from warming import with_residents
@@ -74,7 +75,8 @@ class Sweep:
 @pytest.mark.parametrize("kind", ["miss", "hit", "warm"])
 @pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.extended)])
 def test_a_failing_call_ends_in_nvccs_result_or_a_clear_error(ready: Cukit, kind: str, every: bool) -> None:
-    with with_residents(ready):
+    # A file without headers has no head that is worth a resident.
+    with with_residents(ready if kind == "warm" else without_runtime(ready)):
         ready.environment["CUKIT_WARM"] = "auto" if kind == "warm" else "off"
         sweep = Sweep(ready, kind)
         calls = {call: count for call, count in sweep.calls().items() if every or call in USUAL}

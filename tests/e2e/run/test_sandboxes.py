@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from caching import USES_VALUE, after_preprocessing, hits, last_compile, prime, ptx
+from caching import USES_VALUE, after_preprocessing, hits, last_compile, prime, ptx, without_runtime
 from compiling import needed, system_nvcc
 from harness import PROGRAM, Cukit, Word, wait_until
 from machines import require_bwrap, script
@@ -15,40 +15,40 @@ from sandboxes import as_user, common_folder, refusing, require_root
 COMPILE: list[Word] = [PROGRAM, "nvcc", "-ptx", "a.cu", "-Ilate"]
 
 
-def assert_an_edit_is_noticed(project: Cukit, sandbox: list[Word]) -> None:
+def assert_an_edit_is_noticed(bare: Cukit, sandbox: list[Word]) -> None:
     for value in ("1111", "1111", "2222"):
-        project.write("late/value.h", f"#define VALUE {value}\n")
-        project.program_ok([*sandbox, *COMPILE])
-        assert value in (project.folder / "a.ptx").read_text()
+        bare.write("late/value.h", f"#define VALUE {value}\n")
+        bare.program_ok([*sandbox, *COMPILE])
+        assert value in (bare.folder / "a.ptx").read_text()
 
 
-def test_an_edited_header_is_noticed_under_gvisor(project: Cukit) -> None:
+def test_an_edited_header_is_noticed_under_gvisor(bare: Cukit) -> None:
     require_root()
     steps = 'for value in 1111 1111 2222; do echo "#define VALUE $value" >late/value.h; "$@"; grep -c $value a.ptx; done'
     runsc: list[Word] = [needed("runsc"), "--rootless", "--network=none", "do"]
-    assert project.program_ok([*runsc, "sh", "-ec", steps, "sh", *COMPILE]).stdout.split() == ["1", "1", "1"]
+    assert bare.program_ok([*runsc, "sh", "-ec", steps, "sh", *COMPILE]).stdout.split() == ["1", "1", "1"]
 
 
 @pytest.mark.parametrize("call", ["seccomp", "process_vm_readv"])
 @pytest.mark.parametrize("answer", ["kill", errno.EPERM, 0])
 def test_without_a_watcher_nothing_is_stored_and_doctor_says_so(
-    project: Cukit, call: str, answer: int | str
+    bare: Cukit, call: str, answer: int | str
 ) -> None:
-    sandbox = refusing(project, call, answer)
-    assert_an_edit_is_noticed(project, sandbox)
-    assert hits(project) == 0
-    assert "nothing can be cached" in project.run_program([*sandbox, PROGRAM, "doctor"]).stdout
+    sandbox = refusing(bare, call, answer)
+    assert_an_edit_is_noticed(bare, sandbox)
+    assert hits(bare) == 0
+    assert "nothing can be cached" in bare.run_program([*sandbox, PROGRAM, "doctor"]).stdout
 
 
-def test_a_compile_needs_no_proc(project: Cukit) -> None:
+def test_a_compile_needs_no_proc(bare: Cukit) -> None:
     require_bwrap()
-    assert_an_edit_is_noticed(project, ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/proc"])
+    assert_an_edit_is_noticed(bare, ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/proc"])
 
 
-def test_a_disk_without_locks_serves_compiles_and_exec(project: Cukit) -> None:
-    sandbox = refusing(project, "flock", errno.ENOSYS)
-    assert_an_edit_is_noticed(project, [*sandbox, PROGRAM, "exec", "--"])
-    assert hits(project) == 1
+def test_a_disk_without_locks_serves_compiles_and_exec(bare: Cukit) -> None:
+    sandbox = refusing(bare, "flock", errno.ENOSYS)
+    assert_an_edit_is_noticed(bare, [*sandbox, PROGRAM, "exec", "--"])
+    assert hits(bare) == 1
 
 
 def test_a_disk_without_locks_serves_two_installs_at_once(
@@ -62,24 +62,24 @@ def test_a_disk_without_locks_serves_two_installs_at_once(
     assert not list(cukit.home.rglob("*.held"))
 
 
-def test_a_compile_leaves_the_scratch_folder_of_another_node(project: Cukit) -> None:
-    waiting = after_preprocessing(project, "touch started; while [ ! -e go ]; do sleep 0.05; done")
+def test_a_compile_leaves_the_scratch_folder_of_another_node(bare: Cukit) -> None:
+    waiting = after_preprocessing(bare, "touch started; while [ ! -e go ]; do sleep 0.05; done")
     with subprocess.Popen(
-        [*COMPILE, "-o", "slow.ptx"], cwd=project.folder, env=project.environment_with(waiting)
+        [*COMPILE, "-o", "slow.ptx"], cwd=bare.folder, env=bare.environment_with(waiting)
     ) as slow:
         try:
-            wait_until((project.folder / "started").exists)
-            project.program_ok([*refusing(project, "flock", 0), *COMPILE])
-            assert len(list(project.temporary.glob("cukit-*"))) == 1
+            wait_until((bare.folder / "started").exists)
+            bare.program_ok([*refusing(bare, "flock", 0), *COMPILE])
+            assert len(list(bare.temporary.glob("cukit-*"))) == 1
         finally:
-            project.write("go", "")
+            bare.write("go", "")
     assert slow.returncode == 0
 
 
-def test_a_scratch_folder_that_is_cleaned_away_ends_in_a_plain_run(project: Cukit) -> None:
-    cleaner = after_preprocessing(project, f"rm -rf {project.temporary}/cukit-*")
-    assert "1111" in ptx(project, "-Ilate", env=cleaner)
-    assert last_compile(project)[0] == "handed to nvcc"
+def test_a_scratch_folder_that_is_cleaned_away_ends_in_a_plain_run(bare: Cukit) -> None:
+    cleaner = after_preprocessing(bare, f"rm -rf {bare.temporary}/cukit-*")
+    assert "1111" in ptx(bare, "-Ilate", env=cleaner)
+    assert last_compile(bare)[0] == "handed to nvcc"
 
 
 @pytest.mark.parametrize("most", [6, 12, 16])
@@ -94,6 +94,7 @@ def test_a_low_limit_on_processes_suffices(cukit: Cukit, most: int) -> None:
 @pytest.mark.parametrize("spelling", ["/dev/stdin", "/proc/self/fd/0", "link.h"])
 @pytest.mark.parametrize("cache", ["on", "off"])
 def test_a_header_may_come_from_standard_input(ready: Cukit, spelling: str, cache: str) -> None:
+    without_runtime(ready)
     (ready.folder / "link.h").symlink_to("/dev/stdin")
     ready.write("a.cu", "#define VALUE 0\n" + USES_VALUE.replace("value.h", spelling))
     for value in ("1111", "2222"):
@@ -104,45 +105,45 @@ def test_a_header_may_come_from_standard_input(ready: Cukit, spelling: str, cach
 
 
 @pytest.mark.parametrize("kernel", ["new", "without lasting mount numbers"])
-def test_two_images_with_the_same_stamps_are_told_apart(project: Cukit, kernel: str) -> None:
+def test_two_images_with_the_same_stamps_are_told_apart(bare: Cukit, kernel: str) -> None:
     require_root()
     steps = []
     for value in ("1111", "2222"):
-        project.write("tree/value.h", f"#define VALUE {value}\n")
-        project.program_ok([needed("mksquashfs"), "tree", value, "-quiet"], env={"SOURCE_DATE_EPOCH": "0"})
+        bare.write("tree/value.h", f"#define VALUE {value}\n")
+        bare.program_ok([needed("mksquashfs"), "tree", value, "-quiet"], env={"SOURCE_DATE_EPOCH": "0"})
         compile_twice = f'for _ in 1 2; do "$@" -o {value}.ptx; done'
         steps += [f"mount -o loop {value} late", compile_twice, "umount late"]
-    sandbox = [] if kernel == "new" else refusing(project, "statx", errno.ENOSYS)
-    project.program_ok(["unshare", "--mount", "sh", "-ec", "\n".join(steps), "sh", *sandbox, *COMPILE])
-    assert "2222" in (project.folder / "2222.ptx").read_text()
-    assert hits(project) == 2
+    sandbox = [] if kernel == "new" else refusing(bare, "statx", errno.ENOSYS)
+    bare.program_ok(["unshare", "--mount", "sh", "-ec", "\n".join(steps), "sh", *sandbox, *COMPILE])
+    assert "2222" in (bare.folder / "2222.ptx").read_text()
+    assert hits(bare) == 2
 
 
-def test_a_disk_that_caches_attributes_hides_no_edit(project: Cukit) -> None:
+def test_a_disk_that_caches_attributes_hides_no_edit(bare: Cukit) -> None:
     """bindfs stands in for NFS: the edit is made behind the mount, as another node's would be."""
     require_root()
-    (project.folder / "mounted").mkdir()
+    (bare.folder / "mounted").mkdir()
     steps = f"""{needed("bindfs")} -o attr_timeout=600,entry_timeout=600 late mounted; trap "umount mounted" EXIT
 sleep 2.1; "$@"; "$@"; echo "#define VALUE 2222" >late/value.h; "$@"\n"""
-    project.program_ok(["unshare", "--mount", "sh", "-ec", steps, "sh", *COMPILE[:-1], "-Imounted"])
-    assert "2222" in (project.folder / "a.ptx").read_text()
-    assert hits(project) == 1
+    bare.program_ok(["unshare", "--mount", "sh", "-ec", steps, "sh", *COMPILE[:-1], "-Imounted"])
+    assert "2222" in (bare.folder / "a.ptx").read_text()
+    assert hits(bare) == 1
 
 
-def test_a_side_file_that_gets_its_name_by_renaming_is_noticed(project: Cukit) -> None:
+def test_a_side_file_that_gets_its_name_by_renaming_is_noticed(bare: Cukit) -> None:
     source = '#include <stdio.h>\n__attribute__((constructor)) void f() { fclose(fopen("draft", "w")); rename("draft", "side"); }\n'
-    project.program_ok(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", "side.so"], stdin=source)
-    prime(project, "-Ilate")
+    bare.program_ok(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", "side.so"], stdin=source)
+    prime(bare, "-Ilate")
     ptx(
-        project,
+        bare,
         "-Ilate",
         env={
-            "LD_PRELOAD": project.folder / "side.so",
+            "LD_PRELOAD": bare.folder / "side.so",
             "CUKIT_JOBS": "1",
             "ASAN_OPTIONS": "verify_asan_link_order=0",
         },
     )
-    assert project.json("log")["compiles"][-1]["not_stored"] == "a tool wrote side"
+    assert bare.json("log")["compiles"][-1]["not_stored"] == "a tool wrote side"
 
 
 def test_the_launcher_takes_the_gcc_on_path_where_that_works(ready: Cukit) -> None:

@@ -236,3 +236,8 @@ def test_exec_returns_its_childs_exit_code_and_nesting_adds_nothing(probed: Cuki
 def test_detection_sees_through_the_shim(probed: Cukit) -> None:
     inside = json.loads(probed.ok("exec", "--", PROGRAM, "detect", "--json").stdout)
     assert inside["toolkits"] == probed.json("detect")["toolkits"]
+
+
+def test_a_profile_without_end_is_refused(cukit: Cukit) -> None:
+    result = cukit.run_program(["prlimit", "--as=2000000000", PROGRAM, "env"], {"CUKIT_PROFILE": "/dev/zero"})
+    assert result.returncode == 3 and "/dev/zero is larger than" in result.stderr

@@ -18,6 +18,12 @@ int launch(int* x) {{ k<<<1, 1>>>(x); return {host}; }}
 """
 
 
+def without_runtime(cukit: Cukit) -> Cukit:
+    """Leaves out CUDA's headers. That makes -ptx and -cubin several times quicker, and rules out -c."""
+    cukit.environment["NVCC_PREPEND_FLAGS"] = "-D__CUDA_RUNTIME_H__ -D__global__=__attribute__((global))"
+    return cukit
+
+
 def ptx(cukit: Cukit, *arguments: Word, env: Changes | None = None) -> str:
     cukit.ok("nvcc", "-ptx", "a.cu", *arguments, env=env)
     return (cukit.folder / "a.ptx").read_text()
