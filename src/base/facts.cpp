@@ -42,6 +42,14 @@ std::string_view embedded_file(std::string_view name) {
   throw std::logic_error(formatted("config/{} was not built in", name));
 }
 
+Strings embedded_files_under(std::string_view folder) {
+  Strings names;
+  for (const EmbeddedFile& file : kEmbeddedFiles) {
+    if (file.name.starts_with(folder)) names.emplace_back(file.name);
+  }
+  return names;
+}
+
 toml::table load_facts(std::string_view name) {
   const std::string file = formatted("{}.toml", name);
   toml::table facts = parse_toml(embedded_file(file), "config/" + file);

@@ -7,7 +7,6 @@
 #include "cli/profile_output.hpp"
 #include "cli/timeline.hpp"
 #include "doctor/explain.hpp"
-#include "doctor/missing_component.hpp"
 #include "os/system.hpp"
 #include "setup/architecture_choice.hpp"
 #include "setup/engine_choice.hpp"
@@ -16,12 +15,8 @@ namespace cukit::cli {
 namespace {
 
 void print_set_up_fault(std::string_view log, const Toolkit& toolkit) {
-  if (const std::optional<Error> lack = missing_component(log, toolkit)) {
-    print_error(lack->what(), lack->hint());
-  } else if (const std::vector<Finding> findings = explain(log, {.profile_toolkit = toolkit});
-             !findings.empty()) {
-    print_error(findings.front().cause, findings.front().fix);
-  }
+  const std::vector<ExplainedFinding> findings = explain(log, {.profile_toolkit = toolkit});
+  if (!findings.empty()) print_error(findings.front().cause, findings.front().fix);
 }
 
 // Offers to install a Clang when the engine needs one and a person is there to answer.

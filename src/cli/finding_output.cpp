@@ -3,7 +3,6 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "cli/json_output.hpp"
-#include "doctor/explain.hpp"
 #include "doctor/interactive.hpp"
 #include "os/output_relay.hpp"
 
@@ -15,7 +14,7 @@ std::string printable_evidence(const Finding& finding) {
   return Json::parse(Json(line).dump(-1, ' ', false, Json::error_handler_t::ignore)).get<std::string>();
 }
 
-std::string findings_text(const std::vector<Finding>& findings, os::Stream stream) {
+std::string findings_text(const std::vector<ExplainedFinding>& findings, os::Stream stream) {
   Strings blocks;
   for (const Finding& finding : findings) {
     blocks.push_back(formatted("{}\n  seen: {}\n  fix: {}", styled(finding.cause, Style::Bold, stream),
@@ -28,7 +27,7 @@ void run_and_explain(const os::Command& command, const Toolkit& toolkit) {
   if (os::is_terminal(os::Stream::In) && is_interactive(command)) os::replace_process(command);
   os::run_with_relay(command, [&](std::string_view output) {
     try {
-      const std::vector<Finding> findings = explain(output, {.profile_toolkit = toolkit});
+      const std::vector<ExplainedFinding> findings = explain(output, {.profile_toolkit = toolkit});
       if (!findings.empty()) print_note("\ncukit: " + findings_text(findings, os::Stream::Err));
     } catch (const std::exception& problem) {
       // The exit code must stay the command's.

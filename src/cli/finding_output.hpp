@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "compat/diagnose.hpp"
-#include "detect/inventory.hpp"
+#include "doctor/explain.hpp"
 #include "os/process.hpp"
 #include "os/terminal.hpp"
 
@@ -14,7 +13,7 @@ namespace cukit::cli {
 std::string printable_evidence(const Finding& finding);
 
 // A paragraph for each finding: its cause, its line of the log and its fix.
-std::string findings_text(const std::vector<Finding>& findings, os::Stream stream);
+std::string findings_text(const std::vector<ExplainedFinding>& findings, os::Stream stream);
 
 // Becomes the command. If that fails because of a set-up fault, the diagnosis follows its output.
 [[noreturn]] void run_and_explain(const os::Command& command, const Toolkit& toolkit);

@@ -1,68 +1,16 @@
 #include "compat/diagnose.hpp"
 
+#include <set>
+#include <tuple>
+
 #include "base/text.hpp"
-#include "compat/diagnosis_table.hpp"
+#include "compat/log_facts.hpp"
 #include "compat/offers.hpp"
-#include "compat/releases.hpp"
-#include "detect/architectures.hpp"
 
 namespace cukit {
 namespace {
 
 using Matches = std::vector<std::vector<LogText::Match>>;
-
-std::optional<Version> version_named(const Captures& values, std::string_view name) {
-  const auto value = values.find(name);
-  return value == values.end() ? std::nullopt : Version::parse(value->second);
-}
-
-// "Unsupported gpu architecture" has the same words for too old and too new.
-void derive_architecture(Captures& values) {
-  const std::string written = values.at("arch");
-  const int architecture = contains(written, ".") ? 0 : parse_architecture(written).value_or(0);
-  values["arch_state"] = "unknown";
-  auto range = releases_targeting(architecture);
-  if (!range) return;
-  auto& [first, last] = *range;
-  // The suffixes came later than some of the architectures that take them.
-  if (written.ends_with('a')) first = std::max(first, Version{12, 0});
-  if (written.ends_with('f')) first = std::max(first, Version{12, 9});
-  const bool was_dropped = std::ranges::any_of(known_releases(), [&](const Release& release) {
-    return release.cuda > range->second && !release.architectures.empty();
-  });
-  if (const std::optional<Version> cuda = version_named(values, "cuda")) {
-    const bool is_past = was_dropped && cuda->first(2) > last;
-    values["arch_state"] = *cuda < first ? "new" : is_past ? "dropped" : "supported";
-  } else {
-    // Nobody still builds with a toolkit from before 6.0.
-    values["arch_state"] = !was_dropped ? "new" : first < Version{6} ? "dropped" : "either";
-  }
-  values["arch_first"] = first.string();
-  values["arch_last"] = last.string();
-  values["arch_dotted"] = formatted("{}.{}", architecture / 10, architecture % 10);
-}
-
-void derive_from_releases(Captures& values) {
-  if (const auto limit = version_named(values, "clang_limit"); limit && limit->size() == 1) {
-    values.emplace("max_clang", std::to_string(limit->part(0) - 1));
-  }
-  if (values.contains("arch")) derive_architecture(values);
-  for (const std::string name : {"ptx", "known_ptx"}) {
-    const std::optional<Version> ptx = version_named(values, name);
-    if (const auto cuda = ptx ? release_writing_ptx(*ptx) : std::nullopt)
-      values[name + "_cuda"] = cuda->string();
-  }
-  // CUDA writes 12.4 as 12040, and nvlink as 124.
-  if (const auto number = version_named(values, "packed"); number && number->size() == 1) {
-    const int packed = number->part(0);
-    values["unpacked"] = formatted("{}.{}", packed / (packed < 1000 ? 10 : 1000),
-                                   packed < 1000 ? packed % 10 : packed % 1000 / 10);
-  }
-  if (const std::optional<Release> release = release_of(version_named(values, "cuda").value_or(Version()))) {
-    if (!release->max_gcc.empty()) values.emplace("max_gcc", release->max_gcc.string());
-    if (!release->max_clang.empty()) values.emplace("max_clang", release->max_clang.string());
-  }
-}
 
 // Nothing when the text names a value that is not known.
 std::optional<std::string> filled_in(std::string_view text, const Captures& values) {
@@ -108,13 +56,31 @@ bool conditions_hold(const Conditions& conditions, const Matches& matches, const
                              [&](const auto& test) { return value_is(values, test.first, test.second); });
 }
 
+// "k.cu:12:5: error" and "k.cu(12): error". CMake and Rust write "at FILE:LINE" on the line above the
+// message.
+std::optional<SourceLine> source_line_of(const LogText::Match& match, std::string_view log) {
+  const std::string_view before = log.substr(0, match.offset);
+  const std::string_view above = trim(before.substr(before.rfind('\n', before.size() - 2) + 1));
+  const std::size_t at = above.rfind(" at ");
+  const bool is_heading = at != std::string_view::npos && above.ends_with(':');
+  const std::string_view text = is_heading ? above.substr(at + 4) : match.line;
+  const std::size_t end = text.find_first_of(":(", 2);  // past a drive's letter
+  const std::optional<std::int64_t> number =
+      end == std::string_view::npos ? std::nullopt : parse_integer(leading_identifier(text.substr(end + 1)));
+  if (!number || !contains(text.substr(0, end), ".")) return std::nullopt;
+  return SourceLine{std::string(text.substr(0, end)), *number};
+}
+
 Finding finding_of(const Reading& reading, const LogText::Match& match, const Captures& values) {
   Finding finding{reading.id, first_complete(reading.causes, values), first_complete(reading.fixes, values),
                   match.evidence};
   for (const auto& [name, need] : reading.needs) {
-    // A need whose version the log does not give is met by whatever `cukit setup` chooses.
-    const std::optional<std::string> known = filled_in(need, values);
-    finding.needs[known ? name : "profile"] = known.value_or("any");
+    if (const std::optional<std::string> known = filled_in(need, values)) {
+      finding.needs[name] = *known;
+    } else if (name != "component") {
+      // A need whose version the log does not give is met by whatever `cukit setup` chooses.
+      finding.needs["profile"] = "any";
+    }
   }
   return finding;
 }
@@ -125,28 +91,19 @@ bool is_miswritten(std::string_view subject, const std::string& line) {
   return !contains(line, name) && contains(lower_case(line), lower_case(name));
 }
 
-std::optional<Finding> finding_for(const Diagnosis& row, const Matches& matches, const Captures& known,
-                                   const ScannedLog::Derive& derive) {
-  for (const PatternUse& use : row.match) {
-    for (const LogText::Match& match : matches[use.index]) {
-      if (is_miswritten(use.subject, match.line)) continue;
-      Captures values = match.captures;
-      if (const auto subject = filled_in(use.subject, values); subject && !subject->empty())
-        values["it"] = *subject;
-      values.insert(known.begin(), known.end());
-      derive_from_releases(values);
-      if (derive) derive(values);
-      const auto applies = [&](const Reading& one) {
-        return conditions_hold(one.conditions, matches, match, values);
-      };
-      if (!applies(row.otherwise)) continue;
-      const auto special = std::ranges::find_if(row.cases, applies);
-      const Reading& reading = special == row.cases.end() ? row.otherwise : *special;
-      if (!reading.causes.empty()) return finding_of(reading, match, values);
-    }
+// A row that applies to one line of the log.
+struct RowMatch {
+  const Diagnosis* row;
+  const LogText::Match* match;
+  std::size_t pattern_length;
+  Finding finding;
+
+  // The user's rows, then the earliest error, then the pattern that spells out more of its line.
+  auto rank() const {
+    return std::tuple(row->certainty, row->is_built_in, match->offset, ~pattern_length,
+                      std::string_view(finding.id), std::string_view(finding.cause));
   }
-  return std::nullopt;
-}
+};
 
 // Nothing when the clue's lines disagree, as they do in a log that names two toolkits.
 Captures values_of(const Clue& clue, const Matches& matches) {
@@ -156,7 +113,7 @@ Captures values_of(const Clue& clue, const Matches& matches) {
       Captures values = match.captures;
       if (!conditions_hold(clue.conditions, matches, match, values)) continue;
       if (values.contains("cuda")) {
-        const Version cuda = version_named(values, "cuda").value_or(Version());
+        const Version cuda = Version::parse(values.at("cuda")).value_or(Version());
         if (cuda.size() < 2) continue;
         values["cuda"] = cuda.first(2).string();
       }
@@ -170,35 +127,71 @@ Captures values_of(const Clue& clue, const Matches& matches) {
 
 }  // namespace
 
-ScannedLog::ScannedLog(std::string_view log) : matches_(LogText::find_all(log, diagnosis_table().patterns)) {}
+ScannedLog::ScannedLog(std::string_view log, const DiagnosisTable& table)
+    : log_(log), table_(table), matches_(LogText::find_all(log, table.patterns)) {}
 
 Captures ScannedLog::clues() const {
-  Captures values;
-  for (const Clue& clue : diagnosis_table().clues) values.merge(values_of(clue, matches_));
+  Captures values = {{"architectures", architectures_asked_in(log_)}};
+  for (const Clue& clue : table_.clues) values.merge(values_of(clue, matches_));
   return values;
 }
 
+std::optional<Finding> ScannedLog::finding_at(const Diagnosis& row, const PatternUse& use,
+                                              const LogText::Match& match, const Captures& known,
+                                              const Derive& derive) const {
+  constexpr std::size_t kLongestLines = 1000;
+  if (is_miswritten(use.subject, match.line)) return std::nullopt;
+  Captures values = match.captures;
+  if (const auto subject = filled_in(use.subject, values); subject && !subject->empty())
+    values["it"] = *subject;
+  values.insert(known.begin(), known.end());
+  const std::string_view rest = log_.substr(match.offset, kLongestLines);
+  derive_from_names(values, use.phrase, rest.substr(0, rest.find('\n', rest.find('\n') + 1)));
+  derive_from_releases(values);
+  if (derive) derive(values);
+  const auto applies = [&](const Reading& one) {
+    return conditions_hold(one.conditions, matches_, match, values);
+  };
+  if (!applies(row.otherwise)) return std::nullopt;
+  const auto special = std::ranges::find_if(row.cases, applies);
+  const Reading& reading = special == row.cases.end() ? row.otherwise : *special;
+  return reading.causes.empty() ? std::nullopt : std::optional(finding_of(reading, match, values));
+}
+
 std::vector<Finding> ScannedLog::findings(const Captures& known, const Derive& derive) const {
-  std::vector<Finding> findings;
-  Strings settled;
-  for (const bool weak : {false, true}) {
-    for (const Diagnosis& row : diagnosis_table().rows) {
-      if (weak && !findings.empty()) break;
-      if (row.weak != weak || has(settled, row.otherwise.id)) continue;
-      std::optional<Finding> finding = finding_for(row, matches_, known, derive);
-      if (!finding || has(settled, finding->id)) continue;
-      // One line shows one fault, and the earlier row is the more specific.
-      if (std::ranges::count(findings, finding->evidence, &Finding::evidence) > 0) continue;
-      settled.push_back(finding->id);
-      append(settled, row.hides);
-      findings.push_back(*std::move(finding));
+  std::vector<RowMatch> candidates;
+  for (const Diagnosis& row : table_.rows) {
+    for (const PatternUse& use : row.match) {
+      for (const LogText::Match& match : matches_[use.index]) {
+        if (std::optional<Finding> finding = finding_at(row, use, match, known, derive))
+          candidates.push_back(
+              {&row, &match, table_.patterns[use.index].literal_length(), *std::move(finding)});
+      }
     }
+  }
+  std::ranges::sort(candidates, std::less(), &RowMatch::rank);
+  std::set<std::string> hidden;
+  for (const RowMatch& one : candidates) {
+    if (one.row->certainty == candidates.front().row->certainty)
+      hidden.insert(one.row->hides.begin(), one.row->hides.end());
+  }
+  std::vector<Finding> findings;
+  std::set<std::size_t> lines_explained;
+  for (RowMatch& one : candidates) {
+    if (!findings.empty() && one.row->certainty != Certainty::Diagnosis) break;
+    if (one.row->is_built_in && hidden.contains(one.finding.id)) continue;
+    if (!lines_explained.insert(one.match->offset).second) continue;
+    if (std::ranges::count(findings, one.finding.id, &Finding::id) > 0) continue;
+    if (has(table_.cured_by_setup, one.finding.id)) one.finding.needs.emplace("profile", "any");
+    one.finding.source_line = source_line_of(*one.match, log_);
+    findings.push_back(std::move(one.finding));
   }
   return findings;
 }
 
 std::vector<Finding> diagnose(std::string_view log, Captures known) {
-  const ScannedLog scanned(log);
+  static const DiagnosisTable kTable = load_diagnoses("diagnoses/toolchain/");
+  const ScannedLog scanned(log, kTable);
   known.merge(scanned.clues());
   std::vector<Finding> findings = scanned.findings(known);
   for (Finding& finding : findings) {

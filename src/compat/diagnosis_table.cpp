@@ -1,6 +1,8 @@
 #include "compat/diagnosis_table.hpp"
 
 #include "base/facts.hpp"
+#include "base/files.hpp"
+#include "base/home.hpp"
 #include "base/text.hpp"
 
 namespace cukit {
@@ -14,10 +16,17 @@ Captures values_under(const TomlReader& row, std::string_view key) {
   return values;
 }
 
+constexpr std::pair<const char*, Certainty> kRowKinds[] = {{"diagnosis", Certainty::Diagnosis},
+                                                           {"symptom", Certainty::Symptom},
+                                                           {"last_resort", Certainty::LastResort}};
+
 class TableReader {
  public:
-  void read(const TomlReader& file) {
-    file.allow_only({"cuda_version", "phrases", "windows_words", "clue", "diagnosis"});
+  void read(const toml::table& facts, bool is_built_in) {
+    const TomlReader file(facts);
+    file.allow_only({"cuda_version", "cured_by_setup", "phrases", "windows_words", "clue", "diagnosis",
+                     "symptom", "last_resort"});
+    append(table_.cured_by_setup, file.texts("cured_by_setup"));
     table_.windows_words.merge(values_under(file, "windows_words"));
     if (const std::optional<TomlReader> phrases = file.table("phrases")) {
       for (const std::string& name : phrases->keys()) phrases_[name] = phrases->texts(name);
@@ -28,7 +37,15 @@ class TableReader {
       row.allow_only({"match", "line", "unless", "also", "without", "gives"});
       table_.clues.push_back({patterns_under(row, "match"), conditions_of(row), values_under(row, "gives")});
     }
-    for (const TomlReader& row : file.tables("diagnosis")) table_.rows.push_back(diagnosis_of(row));
+    std::map<std::string, Diagnosis> first_with_id;
+    for (const auto& [key, certainty] : kRowKinds) {
+      for (const TomlReader& row : file.tables(key)) {
+        Diagnosis& added = table_.rows.emplace_back(diagnosis_of(row, first_with_id));
+        added.certainty = row.boolean("weak").value_or(false) ? Certainty::Symptom : certainty;
+        added.is_built_in = is_built_in;
+        first_with_id.emplace(added.otherwise.id, added);
+      }
+    }
   }
 
   DiagnosisTable take() { return std::move(table_); }
@@ -47,8 +64,8 @@ class TableReader {
       }
       for (const std::string& subject : split(written.substr(close + 1), "|")) {
         for (const std::string& wording : phrase->second) {
-          uses.push_back(
-              {index_of(replace_all(wording, "%", subject), row, key), replace_all(trim(subject), "{}", "")});
+          uses.push_back({index_of(replace_all(wording, "%", trim(subject)), row, key), phrase->first,
+                          replace_all(trim(subject), "{}", "")});
         }
       }
     }
@@ -75,7 +92,7 @@ class TableReader {
             values_under(row, "needs")};
   }
 
-  Diagnosis diagnosis_of(const TomlReader& row) {
+  Diagnosis diagnosis_of(const TomlReader& row, const std::map<std::string, Diagnosis>& first_with_id) {
     Strings keys = {"id", "line", "unless", "also", "without", "when", "cause", "fix", "needs"};
     const std::string id = row.required_text("id");
     std::vector<Reading> cases;
@@ -85,12 +102,16 @@ class TableReader {
     }
     append(keys, {"match", "case", "weak", "hides"});
     row.allow_only(keys);
-    for (const char* key : cases.empty() ? std::vector{"match", "cause", "fix"} : std::vector{"match"}) {
-      if (row.texts(key).empty())
-        throw row.error_at(key, formatted("`{}` is missing", key), "add it to that row");
-    }
-    return {patterns_under(row, "match"), std::move(cases), reading_of(row, id), row.texts("hides"),
-            row.boolean("weak").value_or(false)};
+    if (row.texts("match").empty()) throw row.error_at("match", "`match` is missing", "add it to that row");
+    Diagnosis read{patterns_under(row, "match"), std::move(cases), reading_of(row, id), row.texts("hides")};
+    if (!read.otherwise.causes.empty() || !read.cases.empty()) return read;
+    const auto first = first_with_id.find(id);
+    if (first == first_with_id.end()) throw row.error_at("cause", "`cause` is missing", "add it to that row");
+    // The row is one more sign of a fault that already has its text.
+    Diagnosis sign = first->second;
+    sign.match = std::move(read.match);
+    sign.otherwise.conditions = std::move(read.otherwise.conditions);
+    return sign;
   }
 
   DiagnosisTable table_;
@@ -100,30 +121,16 @@ class TableReader {
 
 }  // namespace
 
-const Strings& diagnosis_files() {
-  static const Strings kFiles = {"diagnoses",          "diagnoses_containers", "diagnoses_resources",
-                                 "diagnoses_host",     "diagnoses_windows",    "diagnoses_architectures",
-                                 "diagnoses_toolkit",  "diagnoses_releases",   "diagnoses_additions",
-                                 "diagnoses_options",  "diagnoses_python",     "diagnoses_linking",
-                                 "diagnoses_loading",  "diagnoses_installers", "diagnoses_graphics",
-                                 "diagnoses_driver",   "diagnoses_nccl",       "diagnoses_inference",
-                                 "diagnoses_projects", "diagnoses_languages",  "diagnoses_frameworks",
-                                 "diagnoses_kernels",  "diagnoses_libraries",  "diagnoses_build_systems",
-                                 "diagnoses_symptoms", "diagnoses_wordings",   "diagnoses_code",
-                                 "diagnoses_failures"};
-  return kFiles;
-}
-
-const DiagnosisTable& diagnosis_table() {
-  static const DiagnosisTable kTable = [] {
-    TableReader reader;
-    for (const std::string& name : diagnosis_files()) {
-      const toml::table facts = load_facts(name);
-      reader.read(TomlReader(facts));
-    }
-    return reader.take();
-  }();
-  return kTable;
+DiagnosisTable load_diagnoses(std::string_view folder) {
+  TableReader reader;
+  // The built-in half of this file has the phrases, and no rows.
+  reader.read(load_facts("diagnoses"), false);
+  for (const Path& own : entries_of(settings_folder() / "config")) {
+    if (matches_glob(own.filename().string(), "diagnoses_*.toml")) reader.read(read_toml_file(own), false);
+  }
+  for (const std::string& name : embedded_files_under(folder))
+    reader.read(parse_toml(embedded_file(name), "config/" + name), true);
+  return reader.take();
 }
 
 }  // namespace cukit

@@ -5,12 +5,13 @@
 
 #include "compat/log_text.hpp"
 
-// The rows of config/diagnoses.toml and of its topics, which describes each key.
+// The rows of config/diagnoses/ and the user's own. config/diagnoses.toml describes each key.
 namespace cukit {
 
 // A pattern of the table, with the words that were put into its phrase.
 struct PatternUse {
   std::size_t index = 0;  // in DiagnosisTable::patterns
+  std::string phrase;
   std::string subject;
 };
 
@@ -32,12 +33,16 @@ struct Reading {
   Captures needs;
 };
 
+// How well a row's line names the fault. Only the best kind that a log shows is reported.
+enum class Certainty { Diagnosis, Symptom, LastResort };
+
 struct Diagnosis {
   std::vector<PatternUse> match;
   std::vector<Reading> cases;
   Reading otherwise;  // its conditions are the whole row's
   Strings hides;
-  bool weak = false;
+  Certainty certainty = Certainty::Diagnosis;
+  bool is_built_in = true;
 };
 
 // Where a log gives away something about the machine that it comes from.
@@ -51,12 +56,11 @@ struct DiagnosisTable {
   std::vector<Pattern> patterns;
   std::vector<Clue> clues;
   std::vector<Diagnosis> rows;
+  Strings cured_by_setup;  // ids
   Captures windows_words;  // by how the word starts on Linux
 };
 
-const DiagnosisTable& diagnosis_table();
-
-// The files of config/ that hold the table, without ".toml", in the order in which their rows apply.
-const Strings& diagnosis_files();
+// The user's rows, and the built-in ones under a folder of config/, such as "diagnoses/".
+DiagnosisTable load_diagnoses(std::string_view folder);
 
 }  // namespace cukit

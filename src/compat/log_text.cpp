@@ -93,6 +93,13 @@ Pattern::Pattern(std::string_view written)
   }
 }
 
+std::size_t Pattern::literal_length() const {
+  std::size_t length = 0;
+  for (const auto& [kind, text] : steps)
+    length += kind == Kind::Text || kind == Kind::TextAfterGap ? text.size() : 0;
+  return length;
+}
+
 LogText::LogText(std::string_view log) {
   std::string buffer;
   std::size_t frame_indent = std::string_view::npos;
@@ -227,6 +234,7 @@ std::vector<std::vector<LogText::Match>> LogText::find_all(std::string_view log,
   constexpr std::size_t kLookAhead = 1 << 14;  // for a wrapped message, or the caret under a quoted line
   constexpr std::size_t kMostMatches = 100;
   const PatternIndex index(patterns);
+  const char* const log_start = log.data();
   std::vector<std::vector<Match>> matches(patterns.size());
   std::vector<std::set<std::size_t>> lines_seen(patterns.size());
   while (!log.empty()) {
@@ -243,8 +251,9 @@ std::vector<std::vector<LogText::Match>> LogText::find_all(std::string_view log,
       const auto line = text.line_at(at);
       if (line->printed.data() >= rest.data()) return;
       const std::string_view whole = letters.substr(line->start, text.end_of(line) - line->start);
-      if (lines_seen[which].insert(std::hash<std::string_view>()(whole)).second)
-        matches[which].push_back(text.described(*std::move(captures), at));
+      if (!lines_seen[which].insert(std::hash<std::string_view>()(whole)).second) return;
+      matches[which].push_back(text.described(*std::move(captures), at));
+      matches[which].back().offset = line->printed.data() - log_start;
     };
     for (std::size_t at = 0; at + PatternIndex::kKeyLength <= letters.size(); ++at) {
       for (const auto& [which, offset] : index.candidates(&letters[at])) {

@@ -25,6 +25,9 @@ struct Pattern {
   // Every match starts with this text. A pattern without any matches nothing.
   const std::string& start() const { return steps.front().text; }
 
+  // How much of a match it spells out.
+  std::size_t literal_length() const;
+
   std::vector<Step> steps;
   bool starts_line = false;
   bool ends_line = false;
@@ -39,8 +42,9 @@ class LogText {
 
   struct Match {
     Captures captures;
-    std::string line;      // where the match starts, as the tool printed it
-    std::string evidence;  // the same, cut down to the match's surroundings
+    std::string line;        // where the match starts, as the tool printed it
+    std::string evidence;    // the same, cut down to the match's surroundings
+    std::size_t offset = 0;  // of that line in the log; only find_all() sets it
   };
 
   // The first match that `accept` takes.

@@ -16,6 +16,11 @@ bool within_bounds(const Version& version, std::string_view bounds) {
   });
 }
 
+bool suits(const Version& cuda, const Devices& devices) {
+  return (!devices.driver || driver_fit(cuda, *devices.driver) != DriverFit::TooOld) &&
+         std::ranges::all_of(devices.gpus, [&](const Gpu& gpu) { return targets_gpu(cuda, gpu.arch); });
+}
+
 std::optional<Version> toolkit_on_offer(std::string_view bounds, const Devices& devices) {
   const toml::table facts = load_facts("sources");
   const std::optional<TomlReader> nvidia = TomlReader(facts).table("nvidia");
@@ -28,9 +33,7 @@ std::optional<Version> toolkit_on_offer(std::string_view bounds, const Devices& 
   if (!bounds.starts_with('>')) std::ranges::reverse(fitting);
   const auto usable = std::ranges::find_if(fitting, [&](const Version& cuda) {
     // Only NVIDIA's server has the releases before 12.0, so those are the last choice.
-    return cuda >= Version{12} &&
-           (!devices.driver || driver_fit(cuda, *devices.driver) != DriverFit::TooOld) &&
-           std::ranges::all_of(devices.gpus, [&](const Gpu& gpu) { return targets_gpu(cuda, gpu.arch); });
+    return cuda >= Version{12} && suits(cuda, devices);
   });
   if (usable != fitting.end()) return *usable;
   return fitting.empty() ? std::nullopt : std::optional(fitting.front());

@@ -2,13 +2,11 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "compat/diagnosis_table.hpp"
 #include "compat/offers.hpp"
 #include "detect/detect.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "doctor/remedy.hpp"
 #include "doctor/user_tools.hpp"
-#include "install/components.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -73,6 +71,8 @@ std::optional<Toolkit> toolkit_used(const Paths& nvccs, const LogOrigin& origin,
 
 void add_machine_values(Captures& values, const Situation& situation) {
   const Devices& devices = situation.machine->devices;
+  // A project may speak of Jetsons on any machine.
+  if (values.contains("system") && values.at("system") == "jetson") values.erase("system");
   values.emplace("system", os::is_windows() ? "windows" : devices.jetson ? "jetson" : "linux");
   values.emplace("driver", devices.driver ? "yes" : "no");
   if (devices.driver) values.emplace("driver_cuda", devices.driver->cuda_version.string());
@@ -82,23 +82,10 @@ void add_machine_values(Captures& values, const Situation& situation) {
   values.emplace("toolkit", situation.toolkit->root.string());
 }
 
-// "cublas" for cublas_v2.h, cublasLt, cublas_static, libcublas.so.12 or cublas64_12.dll.
-std::optional<std::string> component_of(const std::string& file) {
-  if (const std::optional<Component> component = component_with_header(file)) return component->name;
-  if (contains(file, ".h") || contains(file, ".cuh")) return std::nullopt;
-  const std::string name = lower_case(file.starts_with("lib") ? file.substr(3) : file);
-  for (const Component& component : known_components()) {
-    if (name.starts_with(component.name)) return component.name;
-  }
-  return std::nullopt;
-}
-
-// Says which component the missing header or library {it} belongs to, and where this machine has that file.
+// Says where this machine has the missing header or library {it}.
 void add_file_values(Captures& values, const Situation& situation) {
-  if (!values.contains("it")) return;
+  if (!values.contains("it") || !situation.toolkit) return;
   const std::string file = values.at("it");
-  if (const std::optional<std::string> component = component_of(file)) values["component"] = *component;
-  if (!situation.toolkit) return;
   values["in_toolkit"] = "no";
   for (const Paths& folders : {situation.toolkit->include_folders, situation.toolkit->library_folders}) {
     for (const Path& folder : folders) {
@@ -114,11 +101,11 @@ void add_file_values(Captures& values, const Situation& situation) {
 }
 
 // Most fixes are in Linux's words. One that speaks of Windows has its own.
-void add_windows_words(std::string& fix) {
+void add_windows_words(std::string& fix, const Captures& windows_words) {
   if (contains(fix, "Windows")) return;
   const Strings words = split(fix, " (");
   Strings glosses;
-  for (const auto& gloss : diagnosis_table().windows_words) {
+  for (const auto& gloss : windows_words) {
     if (std::ranges::any_of(words, [&](const std::string& word) { return word.starts_with(gloss.first); }))
       glosses.push_back(gloss.second);
   }
@@ -127,8 +114,9 @@ void add_windows_words(std::string& fix) {
 
 }  // namespace
 
-std::vector<Finding> explain(std::string_view log, const LogOrigin& origin) {
-  const ScannedLog scanned(log);
+std::vector<ExplainedFinding> explain(std::string_view log, const LogOrigin& origin) {
+  static const DiagnosisTable kTable = load_diagnoses("diagnoses/");
+  const ScannedLog scanned(log, kTable);
   Captures known = scanned.clues();
   Situation situation;
   const Paths nvccs = nvcc_paths_in(log);
@@ -147,12 +135,19 @@ std::vector<Finding> explain(std::string_view log, const LogOrigin& origin) {
   situation.on_windows = known.contains("system") && known.at("system") == "windows";
   if (known.contains("cuda")) situation.cuda = Version::parse(known.at("cuda"));
 
-  std::vector<Finding> findings =
-      scanned.findings(known, [&](Captures& values) { add_file_values(values, situation); });
-  for (Finding& finding : findings) {
-    if (situation.on_windows) add_windows_words(finding.fix);
-    if (const std::optional<std::string> remedy = remedy_for(finding.needs, situation))
-      finding.fix += ". " + *remedy;
+  const bool is_managed =
+      origin.profile_toolkit || (situation.toolkit && situation.toolkit->layout == Layout::Store);
+  std::vector<ExplainedFinding> findings;
+  for (Finding& finding :
+       scanned.findings(known, [&](Captures& values) { add_file_values(values, situation); })) {
+    if (situation.on_windows) add_windows_words(finding.fix, kTable.windows_words);
+    const Remedy remedy = remedy_for(finding.needs, situation);
+    if (remedy.cure && is_managed) {
+      finding.fix = formatted("{}. Otherwise, {}", remedy.advice, finding.fix);
+    } else if (!remedy.advice.empty()) {
+      finding.fix += (remedy.advice.starts_with("run ") ? ". With cukit: " : ". ") + remedy.advice;
+    }
+    findings.push_back({std::move(finding), remedy.cure});
   }
   return findings;
 }

@@ -6,6 +6,7 @@
 
 #include "compat/diagnose.hpp"
 #include "detect/inventory.hpp"
+#include "doctor/cure.hpp"
 
 namespace cukit {
 
@@ -15,9 +16,14 @@ struct LogOrigin {
   std::optional<Toolkit> profile_toolkit;  // set when the build ran under a profile
 };
 
+struct ExplainedFinding : Finding {
+  std::optional<Cure>
+      cure;  // set when another component, release or compiler cures it, and cukit can get that
+};
+
 // The set-up faults behind a log, root cause first. The versions in the log decide between causes that print
-// the same line, and then this machine does, if the log is from here. A fix ends with the command that
-// applies it, where one can.
-std::vector<Finding> explain(std::string_view log, const LogOrigin& origin = {});
+// the same line, and then this machine does, if the log is from here. The fix of a finding with a cure names
+// the command that carries it out.
+std::vector<ExplainedFinding> explain(std::string_view log, const LogOrigin& origin = {});
 
 }  // namespace cukit

@@ -3,11 +3,11 @@
 #include "base/facts.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "compat/diagnose.hpp"
 #include "compat/probe.hpp"
 #include "compat/releases.hpp"
 #include "detect/architectures.hpp"
 #include "detect/names.hpp"
+#include "doctor/explain.hpp"
 #include "os/code_page.hpp"
 #include "os/system.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 Check failed_launch(std::string_view step, const os::Completed& run) {
   const std::string log =
       run.ending == os::Ending::TimedOut ? "error: it did not finish" : os::decoded(run.out + run.err);
-  const std::vector<Finding> findings = diagnose(log);
+  const std::vector<ExplainedFinding> findings = explain(log);
   if (!findings.empty()) {
     return {"kernel launch", Health::Problem, findings[0].id, formatted("{}: {}", step, findings[0].cause),
             findings[0].fix};

@@ -5,6 +5,7 @@
 
 #include "compat/log_text.hpp"
 #include "detect/inventory.hpp"
+#include "doctor/cure.hpp"
 
 namespace cukit {
 
@@ -19,8 +20,12 @@ struct Situation {
   std::optional<Toolkit> profile_toolkit;  // set when the build ran under a profile
 };
 
-// A sentence with the cukit command that meets a finding's needs, or with the reason why none can. Nothing
-// when a command would change nothing.
-std::optional<std::string> remedy_for(const Captures& needs, const Situation& situation);
+struct Remedy {
+  std::string
+      advice;  // the command that cukit offers, or why it has none; empty when one would change nothing
+  std::optional<Cure> cure;
+};
+
+Remedy remedy_for(const Captures& needs, const Situation& situation);
 
 }  // namespace cukit

@@ -71,7 +71,7 @@ std::string as_utf8(std::string log) {
 }
 
 int run_explain(const Arguments& arguments) {
-  const std::vector<Finding> findings =
+  const std::vector<ExplainedFinding> findings =
       explain(as_utf8(log_to_explain(arguments)), {.here = arguments.has("--here")});
   if (arguments.has("--json")) {
     Json list = Json::array();

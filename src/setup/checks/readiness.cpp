@@ -55,6 +55,14 @@ std::string standard_of(const Torch& torch) {
 }  // namespace
 
 void check_host_override(const Toolchain& toolchain, const Notify& notify) {
+  // A script leaves ' -ccbin ' behind when the variable with the compiler's name is empty.
+  for (const char* const name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const std::string value = os::variable(name).value_or("");
+    if (!trim(value).ends_with("-ccbin")) continue;
+    throw Error(
+        formatted("{} ends with -ccbin and names no compiler, so nvcc takes its next argument for one", name),
+        formatted("unset {}, or put a compiler after -ccbin", name), ExitCode::NoToolchain);
+  }
   const Invocation flags = whole_invocation({});
   const std::optional<std::string> named = flags.host_compiler();
   if (!named) return;

@@ -153,6 +153,26 @@ def test_jetson_is_not_told_to_install_a_toolkit(cukit: Cukit) -> None:
     assert "JetPack" in fix and "cukit setup" not in fix
 
 
+@pytest.mark.parametrize("mention", ["cmake -DIS_JETSON=false", "/home/jetson/x86_64-linux-gnu/x.h"])
+def test_word_jetson_does_not_make_a_jetson(cukit: Cukit, mention: str) -> None:
+    fix = findings(cukit, f"{mention}\nnvcc fatal : Unsupported gpu architecture 'compute_120'".encode())[0][
+        "fix"
+    ]
+    assert "JetPack" not in fix and "cukit setup --cuda 12.8" in fix
+
+
+def test_earliest_fault_comes_first_and_own_rows_before_it(cukit: Cukit) -> None:
+    lines = ["No CUDA toolset found", "ld: cannot find -lcudart"]
+    ids = ["msbuild-integration-missing", "cudart-not-linkable"]
+    assert ids_in(cukit, "\n".join(lines)) == ids and ids_in(cukit, "\n".join(lines[::-1])) == ids[::-1]
+    (cukit.home / "config").mkdir(parents=True)
+    row = '[[diagnosis]]\nid = "{}"\nmatch = "{}"\ncause = "c"\nfix = "f"\n'
+    (cukit.home / "config/diagnoses.toml").write_text(
+        row.format("mine", "cudart") + row.format("hint", "CUDA") + "weak = true\n"
+    )
+    assert ids_in(cukit, "\n".join(lines)) == ["mine", ids[0]]
+
+
 @pytest.mark.parametrize("line", [b"\n", b"a\n", b"x", b'k.cu(1): error: identifier "cu" is undefined\n'])
 @pytest.mark.extended
 def test_largest_log_fits_in_300_megabytes(cukit: Cukit, line: bytes) -> None:

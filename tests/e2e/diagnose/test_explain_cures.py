@@ -156,6 +156,13 @@ def test_nvcc_copied_out_of_its_toolkit(probed: Cukit) -> None:
         ("architecture-too-new", KERNEL, "-arch=sm_120", "cuda@12.4", ""),
         ("architecture-too-old", KERNEL, "-arch=sm_61", "", "cuda@12.4"),
         ("removed-from-cuda", "int f(cudaDeviceProp p) { return p.clockRate; }", "", "", "cuda@12.4"),
+        (
+            "removed-from-cuda",
+            "#include <cuda.h>\nvoid f(CUcontext c) { cuCtxCreate(&c, 0, 0); }",
+            "",
+            "",
+            "cuda@12.4",
+        ),
     ],
 )
 def test_other_toolkit(probed: Cukit, fault: str, source: str, options: str, first: str, second: str) -> None:
@@ -163,6 +170,31 @@ def test_other_toolkit(probed: Cukit, fault: str, source: str, options: str, fir
     on_path, elsewhere = (installed(spec) if spec else CUDA for spec in (first, second))
     env: Changes = {"PATH": f"{on_path}/bin:/usr/bin:/bin", "CUDA_ROOT": elsewhere}
     follow_setup_advice(probed, f"nvcc {options} -c k.cu", fault, env)
+
+
+def test_one_release_for_a_list_of_old_and_new_architectures(probed: Cukit) -> None:
+    """CUDA 12.4 has only the old one and CUDA 13 only the new one, so neither is the other's cure."""
+    probed.write("k.cu", KERNEL)
+    command = "nvcc -c k.cu " + " ".join(
+        f"-gencode arch=compute_{one},code=sm_{one}" for one in (50, 86, 120)
+    )
+    old = installed("cuda@12.4")
+    for fault, on_path, elsewhere in (
+        ("architecture-too-old", CUDA, old),
+        ("architecture-too-new", old, CUDA),
+    ):
+        env: Changes = {"PATH": f"{on_path}/bin:/usr/bin:/bin", "CUDA_ROOT": elsewhere}
+        assert "cukit setup --cuda 12.9`" in advice(probed, command, fault, env)
+
+
+def test_ccbin_without_a_compiler(probed: Cukit) -> None:
+    probed.write("k.cu", KERNEL)
+    env: Changes = {"NVCC_PREPEND_FLAGS": " -ccbin "}
+    assert "unset NVCC_PREPEND_FLAGS" in advice(probed, "nvcc -c k.cu", "ccbin-without-value", env)
+    setup = probed.run("setup", env=env)
+    assert (
+        setup.returncode != 0 and "unset NVCC_PREPEND_FLAGS" in setup.stderr and "Ready" not in setup.stderr
+    )
 
 
 def test_gcc_that_is_too_new(probed: Cukit) -> None:
