@@ -9,6 +9,7 @@
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "setup/checks/cache_trial.hpp"
+#include "base/lease.hpp"
 
 namespace cukit {
 namespace {
@@ -54,7 +55,7 @@ std::optional<Passthrough> objection_to_pair(const Toolchain& toolchain, const P
   const Memo memo = proof_memo(toolchain);
   std::optional<Strings> failure = memo.recall(1);
   try {
-    const auto lock = failure ? std::nullopt : os::FileLock::try_acquire(Path(memo.file()) += ".lock");
+    const auto lock = failure ? nullptr : Lease::try_take(Path(memo.file()) += ".lock");
     if (lock) failure = memo.recall(1);
     if (lock && !failure) failure = Strings{prove_pair(toolchain, memo)};
   } catch (const Error&) {
