@@ -2,14 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/lease.hpp"
 #include "base/memo.hpp"
 #include "base/text.hpp"
 #include "compat/probe.hpp"
 #include "detect/names.hpp"
-#include "os/files.hpp"
 #include "os/system.hpp"
 #include "setup/checks/cache_trial.hpp"
-#include "base/lease.hpp"
 
 namespace cukit {
 namespace {

@@ -44,7 +44,7 @@ def answering(status: int, headers: dict[str, str], body: bytes = b"") -> Iterat
 def s3_at(cukit: Cukit, address: str) -> dict[str, str | Path | None]:
     """Variables with no credentials, under which AWS's own program asks no other server either."""
     unset = dict.fromkeys(name for name in cukit.environment if name.startswith("AWS_"))
-    own = {
+    own: Changes = {
         "HOME": cukit.folder,
         "PATH": "/usr/bin:/bin",
         "AWS_EC2_METADATA_DISABLED": "true",

@@ -294,7 +294,7 @@ def test_a_change_is_a_miss(project: Cukit, row: Row) -> None:
         without_runtime(project)
     else:
         configure(project, engine=row.engine)
-    nvcc = own_toolkit(project) / "bin/nvcc" if row.has_own_toolkit else "nvcc"
+    nvcc: Word = own_toolkit(project) / "bin/nvcc" if row.has_own_toolkit else "nvcc"
     command: list[Word] = [
         nvcc,
         "-ptx",

@@ -28,7 +28,7 @@ int play(const std::string& role, const Strings& arguments) {
       os::write(stream, std::string(3'000'000, 'x'));
   }
   if (role == "hold-lock") {
-    const os::FileLock lock = os::FileLock::acquire(arguments[0]);
+    const os::FileLock lock = os::FileLock::acquire(arguments[0], std::chrono::minutes(1)).value();
     write_file(arguments[0] + ".held", "");
     os::sleep_for(60s);
   }

@@ -97,7 +97,7 @@ TEST(WindowsFiles, PathOfMoreThan260LettersHasAStampAndALock) {
   const Path file = sandbox.root() / std::string(120, 'a') / std::string(120, 'b') / std::string(60, 'c');
   ASSERT_FALSE(os::make_private_folder(file.parent_path().parent_path()));
   ASSERT_FALSE(os::make_private_folder(file.parent_path()));
-  const os::FileLock lock = os::FileLock::acquire(file);
+  const os::FileLock lock = os::FileLock::try_acquire(file).value();
   EXPECT_FALSE(os::FileLock::try_acquire(file));
   EXPECT_TRUE(os::stamp_of(file));
 }
