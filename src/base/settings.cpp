@@ -28,6 +28,7 @@ constexpr auto kSettingRows = std::to_array<SettingRow>({
     {"jobs", SettingKind::Number},
     {"mirror", SettingKind::Place},
     {"offline", SettingKind::Switch},
+    {"only_arch", SettingKind::Word},
     {"plain", SettingKind::Switch},
     {"remote_ca_cert", SettingKind::Place},
     {"remote_cache", SettingKind::PlaceOrWord},

@@ -7,11 +7,10 @@
 #include <vector>
 
 #include "base/version.hpp"
+#include "detect/image_choice.hpp"
 
 // The GPU code inside a file.
 namespace cukit {
-
-enum class ImageKind { Cubin, Ptx, Lto };
 
 // "cubin", "ptx", "lto".
 std::string_view name_of(ImageKind kind);

@@ -9,17 +9,10 @@
 namespace cukit {
 namespace {
 
-bool image_fits(const DeviceImage& image, int architecture) {
-  if (image.kind == ImageKind::Lto || image.architecture > architecture) return false;
-  if (image.suffix == "a") return image.architecture == architecture;
-  const bool same_family = image.architecture / 10 == architecture / 10;
-  return same_family || (image.kind == ImageKind::Ptx && image.suffix.empty());
-}
-
 const DeviceImage* closest_image(const DeviceModule& images, ImageKind kind, int architecture) {
   const DeviceImage* closest = nullptr;
   for (const DeviceImage& image : images) {
-    if (image.kind != kind || !image_fits(image, architecture)) continue;
+    if (image.kind != kind || !image_fits({kind, image.architecture, image.suffix}, architecture)) continue;
     if (closest == nullptr || image.architecture > closest->architecture) closest = &image;
   }
   return closest;

@@ -5,6 +5,7 @@
 #include "base/home.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "detect/image_choice.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "os/system.hpp"
 
@@ -24,6 +25,7 @@ Strings ccache_arguments(const Toolchain& toolchain, const Path& base) {
                               .add_number(static_cast<int>(toolchain.engine))
                               .add_number(toolchain.split ? static_cast<int>(*toolchain.split) : -1)
                               .add(setting("CUKIT_SPLIT").value_or(""))
+                              .add_list(only_arch_words(only_architectures(toolchain.host)))
                               .add_stamp(toolchain.clang.value_or(""))
                               .add(base.string())
                               .key();

@@ -11,6 +11,7 @@
 #include "compile/nvcc/engine.hpp"
 #include "compile/split_engine.hpp"
 #include "detect/detect.hpp"
+#include "detect/image_choice.hpp"
 #include "os/system.hpp"
 #include "profile/profile.hpp"
 #include "setup/checks/fast_path.hpp"
@@ -19,16 +20,17 @@ namespace cukit {
 namespace {
 
 std::unique_ptr<CompileEngine> unsplit_engine(const Toolchain& toolchain, const os::Command& nvcc) {
+  const std::vector<int> only_gpus = only_architectures(toolchain.host);
   if (toolchain.engine == Engine::Clang) {
     const Invocation invocation = whole_invocation(nvcc.arguments);
     if (is_for_clang(invocation)) {
-      return std::make_unique<ClangEngine>(clang_setting(toolchain, invocation), nvcc);
+      return std::make_unique<ClangEngine>(clang_setting(toolchain, invocation), nvcc, only_gpus);
     }
   }
   if (os::is_windows())
     return std::make_unique<MsvcDialect>(
-        nvcc, [toolchain](const Path& cl) { return objection_to_pair(toolchain, cl); });
-  return std::make_unique<NvccEngine>(nvcc);
+        nvcc, only_gpus, [toolchain](const Path& cl) { return objection_to_pair(toolchain, cl); });
+  return std::make_unique<NvccEngine>(nvcc, only_gpus);
 }
 
 }  // namespace

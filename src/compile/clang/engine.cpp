@@ -2,11 +2,13 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/home.hpp"
 #include "base/text.hpp"
 #include "cache/output_files.hpp"
 #include "compile/clang/host_assembly.hpp"
 #include "compile/dependency_file.hpp"
 #include "compile/portable.hpp"
+#include "detect/image_choice.hpp"
 
 namespace cukit {
 namespace {
@@ -34,14 +36,18 @@ bool is_for_clang(const Invocation& invocation) {
          !invocation.has("--help");
 }
 
-ClangEngine::ClangEngine(ClangSetting setting, os::Command nvcc)
-    : setting_(std::move(setting)), nvcc_(std::move(nvcc)), clang_(find_clang(setting_)) {}
+ClangEngine::ClangEngine(ClangSetting setting, os::Command nvcc, std::vector<int> only_gpus)
+    : setting_(std::move(setting)),
+      nvcc_(std::move(nvcc)),
+      only_gpus_(std::move(only_gpus)),
+      clang_(find_clang(setting_)) {}
 
 // The names of the outputs go into the unit's id.
 Strings ClangEngine::key_words(const Invocation& invocation) const {
   Strings words = {name(), clang_.program.string(), nvcc_.program.string()};
   append(words, clang_.arguments);
   append(words, invocation.words());
+  append(words, only_arch_words(only_gpus_));
   return words;
 }
 
@@ -107,7 +113,8 @@ Path ClangEngine::add_pass(Unit& unit, ClangPass pass) {
          prefix_map_options(runner_->context(), any_starts_with(pass.clang.arguments, {"-g"})));
   pass.lists_system_headers = dependency_style(*invocation_, unit.source).system_headers;
   Paths trusted_folders = setting_.toolchain.toolkit.include_folders;
-  trusted_folders.push_back(setting_.support_folder);
+  // cukit's own headers are there: the prelude, corrected copies of the toolkit's, and the one for ccache.
+  append(trusted_folders, {repairs_folder(), shims_folder()});
   append(plan_.stages, stages_of(pass, trusted_folders));
   append(unit.make_rules, pass.make_rules());
   return pass.output;
@@ -148,7 +155,8 @@ Path ClangEngine::add_fatbin(Unit& unit) {
     stage.command.arguments.push_back(formatted("--image3=kind={},sm={},file={}", kind, architecture, file));
     stage.inputs.push_back(file);
   };
-  for (const DeviceTarget& target : targets_) {
+  // nvcc's device link runs for every architecture, so relocatable code stays whole.
+  for (const DeviceTarget& target : translation_.relocatable ? targets_ : targets_for(only_gpus_, targets_)) {
     const Path ptx = add_ptx(unit, target);
     for (const std::string& real : target.assembled_for) add_image("elf", real, add_cubin(unit, ptx, real));
     if (target.keeps_ptx) add_image("ptx", target.architecture, ptx);

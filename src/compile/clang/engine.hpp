@@ -15,7 +15,7 @@ bool is_for_clang(const Invocation& invocation);
 // It never hands a command to nvcc: what it cannot do is an Error.
 class ClangEngine final : public CompileEngine {
  public:
-  ClangEngine(ClangSetting setting, os::Command nvcc);
+  ClangEngine(ClangSetting setting, os::Command nvcc, std::vector<int> only_gpus);
 
   std::string name() const override { return "clang"; }
   Strings key_words(const Invocation& invocation) const override;
@@ -49,6 +49,7 @@ class ClangEngine final : public CompileEngine {
 
   ClangSetting setting_;
   os::Command nvcc_;
+  std::vector<int> only_gpus_;
   ProvenClang clang_;
   Translation translation_;
   std::vector<DeviceTarget> targets_;

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/clang/translation.hpp"
+#include "detect/image_choice.hpp"
 
 namespace cukit {
 namespace {
@@ -106,6 +107,24 @@ std::vector<DeviceTarget> device_targets(const Invocation& invocation, const Arc
   for (const std::string& value : invocation.values("--generate-code")) list.add_gencode(value);
   if (list.sorted().empty()) list.add_short_form("sm_" + default_architecture(names), names);
   return list.sorted();
+}
+
+std::vector<DeviceTarget> targets_for(const std::vector<int>& gpus, std::vector<DeviceTarget> targets) {
+  std::vector<ImageTarget> images;
+  for (const DeviceTarget& target : targets) {
+    for (const std::string& real : target.assembled_for)
+      images.push_back(image_target(ImageKind::Cubin, real));
+    if (target.keeps_ptx) images.push_back(image_target(ImageKind::Ptx, target.architecture));
+  }
+  const std::vector<ImageTarget> kept = images_for(gpus, images, false);
+  for (DeviceTarget& target : targets) {
+    std::erase_if(target.assembled_for,
+                  [&](const std::string& real) { return !has(kept, image_target(ImageKind::Cubin, real)); });
+    target.keeps_ptx = target.keeps_ptx && has(kept, image_target(ImageKind::Ptx, target.architecture));
+  }
+  std::erase_if(targets,
+                [](const DeviceTarget& target) { return target.assembled_for.empty() && !target.keeps_ptx; });
+  return targets;
 }
 
 std::string architecture_list(const std::vector<DeviceTarget>& targets) {

@@ -24,6 +24,9 @@ struct ArchitectureNames {
 // What -arch, -code and -gencode ask for, ascending and never empty. Throws an Error for a mistake in them.
 std::vector<DeviceTarget> device_targets(const Invocation& invocation, const ArchitectureNames& names);
 
+// Only what these GPUs would load; all of it if there are none.
+std::vector<DeviceTarget> targets_for(const std::vector<int>& gpus, std::vector<DeviceTarget> targets);
+
 // The architecture that nvcc compiles for when it is not told.
 std::string default_architecture(const ArchitectureNames& names);
 

@@ -51,7 +51,7 @@ action::WriteDependencyFile cl_dependency_file(const Path& listed, const Invocat
 
 }  // namespace
 
-Strings MsvcDialect::key_words(const Invocation& invocation) const {
+Strings MsvcDialect::own_key_words(const Invocation& invocation) const {
   Strings words = {nvcc().program.string(), compiler_on_path(nvcc()).value_or("").string()};
   for (const char* const name : {"INCLUDE", "EXTERNAL_INCLUDE", "VSLANG"})
     words.push_back(formatted("{}={}", name, variable_for(nvcc(), name).value_or("")));

@@ -10,13 +10,15 @@ class MsvcDialect final : public NvccEngine {
  public:
   // `unproven` says why this toolkit and this compiler must be left to nvcc.exe, if they must. It may take
   // long, so it is asked last.
-  MsvcDialect(os::Command nvcc, std::function<std::optional<Passthrough>(const Path& cl)> unproven)
-      : NvccEngine(std::move(nvcc)), unproven_(std::move(unproven)) {}
+  MsvcDialect(os::Command nvcc, std::vector<int> only_gpus,
+              std::function<std::optional<Passthrough>(const Path& cl)> unproven)
+      : NvccEngine(std::move(nvcc), std::move(only_gpus)), unproven_(std::move(unproven)) {}
 
-  Strings key_words(const Invocation& invocation) const override;
   std::optional<Passthrough> objection(const Invocation& invocation) const override;
 
  private:
+  Strings own_key_words(const Invocation& invocation) const override;
+  bool plans_links() const override { return false; }
   OrPassthrough<Listing> ask_for_listing(const Invocation& invocation, Runner& runner) const override;
   void adapt(Stage& stage, const ListedCommand& command, const Listing& listing,
              const Invocation& invocation) const override;

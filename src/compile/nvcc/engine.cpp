@@ -1,17 +1,28 @@
 #include "compile/nvcc/engine.hpp"
 
 #include "base/text.hpp"
+#include "compile/arguments/outputs.hpp"
 #include "compile/dependency_file.hpp"
 #include "compile/nvcc/early_device_compile.hpp"
 #include "compile/nvcc/early_host_compile.hpp"
+#include "compile/nvcc/only_arch.hpp"
 #include "compile/nvcc/passthrough_rules.hpp"
 #include "compile/portable.hpp"
+#include "detect/image_choice.hpp"
 
 namespace cukit {
 namespace {
 
 bool writes_ptx_with_lines(const ListedCommand& cicc) {
   return has_line_information(cicc) && !has(cicc.words, "--emit-optix-ir") && !has(cicc.words, "-lto");
+}
+
+// Objects that lack some architectures need a device link that leaves those out too.
+bool may_link_for_several_gpus(const Invocation& invocation) {
+  const bool names_several = invocation.has("--generate-code") || invocation.has("--gpu-code") ||
+                             invocation.value("--gpu-architecture").value_or("").starts_with("all");
+  return names_several && !invocation.has("--compile") && !invocation.has("--no-device-link") &&
+         predicted_outputs(invocation).empty();
 }
 
 // ptxas checks the PTX that the user asked for, which is no input of the whole command.
@@ -26,6 +37,12 @@ void ignore_earlier_products(Stage& stage, const std::vector<Stage>& earlier) {
 }  // namespace
 
 Strings NvccEngine::key_words(const Invocation& invocation) const {
+  Strings words = own_key_words(invocation);
+  append(words, only_arch_words(only_gpus_));
+  return words;
+}
+
+Strings NvccEngine::own_key_words(const Invocation& invocation) const {
   Strings words = {nvcc_.program.string()};
   // Under -G or -frecord-gcc-switches the output holds a command line, which includes the output's name.
   const auto records_command = [](const std::string& word) { return contains(word, "record-"); };
@@ -35,7 +52,7 @@ Strings NvccEngine::key_words(const Invocation& invocation) const {
 }
 
 std::optional<Passthrough> NvccEngine::objection(const Invocation& invocation) const {
-  return objection_to(invocation);
+  return objection_to(invocation, !only_gpus_.empty() && may_link_for_several_gpus(invocation));
 }
 
 os::EnvironmentChanges NvccEngine::environment_of(const Listing& listing) const {
@@ -60,7 +77,7 @@ OrPassthrough<Listing> NvccEngine::ask_for_listing(const Invocation& invocation,
 OrPassthrough<Plan> NvccEngine::plan(const Invocation& invocation, Runner& runner) {
   const OrPassthrough<Listing> asked = ask_for_listing(invocation, runner);
   if (const auto* const declined = std::get_if<Passthrough>(&asked)) return *declined;
-  const auto& listing = std::get<Listing>(asked);
+  const Listing listing = with_only_code_for(only_gpus_, std::get<Listing>(asked), plans_links());
   const std::vector<ListedCommand>& commands = listing.commands;
   const bool is_never_whole =
       std::ranges::any_of(commands, &ListedCommand::links) || invocation.depends_on_gpu();

@@ -8,10 +8,12 @@ namespace cukit {
 // The nvcc engine: nvcc's own plan, as a graph. It speaks nvcc's Linux dialect, which MsvcDialect overrides.
 class NvccEngine : public CompileEngine {
  public:
-  explicit NvccEngine(os::Command nvcc) : nvcc_(std::move(nvcc)) {}
+  // If there are `only_gpus`, it builds only the device code that they would load.
+  NvccEngine(os::Command nvcc, std::vector<int> only_gpus)
+      : nvcc_(std::move(nvcc)), only_gpus_(std::move(only_gpus)) {}
 
   std::string name() const final { return "nvcc"; }
-  Strings key_words(const Invocation& invocation) const override;
+  Strings key_words(const Invocation& invocation) const final;
   std::optional<Passthrough> objection(const Invocation& invocation) const override;
   OrPassthrough<Plan> plan(const Invocation& invocation, Runner& runner) final;
 
@@ -21,6 +23,8 @@ class NvccEngine : public CompileEngine {
   os::EnvironmentChanges environment_of(const Listing& listing) const;
 
  private:
+  virtual Strings own_key_words(const Invocation& invocation) const;
+  virtual bool plans_links() const { return true; }
   // Declines a listing that cukit cannot follow exactly.
   virtual OrPassthrough<Listing> ask_for_listing(const Invocation& invocation, Runner& runner) const;
   // A dialect may change the stage of each command, and then the whole plan.
@@ -29,6 +33,7 @@ class NvccEngine : public CompileEngine {
   virtual void complete(Plan& /*plan*/, const Listing& /*listing*/, const Runner& /*runner*/) const {}
 
   os::Command nvcc_;
+  std::vector<int> only_gpus_;
 };
 
 }  // namespace cukit

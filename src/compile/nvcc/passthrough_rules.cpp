@@ -26,10 +26,10 @@ bool is_link(const Path& output) {
 
 }  // namespace
 
-std::optional<Passthrough> objection_to(const Invocation& invocation) {
+std::optional<Passthrough> objection_to(const Invocation& invocation, bool takes_links) {
   if (!invocation.problem.empty()) return Passthrough{invocation.problem};
   for (const Argument& argument : invocation.arguments) {
-    if (argument.option == nullptr) continue;
+    if (argument.option == nullptr || (takes_links && argument.option->name == "--device-link")) continue;
     const NvccOption& option = *argument.option;
     const auto is_plain = [&](const std::string& word) { return is_plain_word(word, option.plain); };
     if (option.whole ||
@@ -38,7 +38,7 @@ std::optional<Passthrough> objection_to(const Invocation& invocation) {
     }
   }
   const Paths sources = invocation.cuda_sources();
-  if (sources.empty()) return Passthrough{"no CUDA source"};
+  if (sources.empty() && !takes_links) return Passthrough{"no CUDA source"};
   if (!std::ranges::all_of(sources, is_file) || std::ranges::any_of(sources, is_stream))
     return Passthrough{"a source is not a file"};
   if (std::ranges::any_of(invocation.items("--pre-include"), is_stream))

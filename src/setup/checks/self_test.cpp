@@ -59,6 +59,7 @@ class SelfTest {
                     {"CUKIT_REMOTE_CACHE_READONLY", "1"},
                     {"CUKIT_BASE_DIR", "off"},
                     {"CUKIT_SPLIT", "off"},
+                    {"CUKIT_ONLY_ARCH", "off"},
                     {"CUKIT_WARM", "off"},
                     {"CUKIT_PLAIN", "0"}};
     fs::create_directories(folder_.path() / "remote");

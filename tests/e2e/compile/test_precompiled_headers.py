@@ -147,8 +147,8 @@ def test_a_users_header_with_a_standard_name_is_not_precompiled(ready: Cukit) ->
 def test_directives_in_the_preamble_draw_the_messages_that_they_would_in_place(ready: Cukit) -> None:
     configure(ready, engine="clang")
     ready.write("k.cu", "\n#define N 1\n#define UNUSED\n#include <stddef.h>\n#define N 2\n")
-    for options, expected in (([], "k.cu:2:9: note"), (["-Xcompiler=-Wunused-macros"], "k.cu:3:9: warning")):
-        assert expected in ready.ok("nvcc", "-ptx", "k.cu", *options).stderr
+    for option, expected in (("-O0", "k.cu:2:9: note"), ("-Xcompiler=-Wunused-macros", "k.cu:3:9: warning")):
+        assert expected in ready.ok("nvcc", "-ptx", "k.cu", option).stderr
 
 
 def test_the_dependency_file_lists_headers_that_were_only_tested(ready: Cukit) -> None:
@@ -163,3 +163,12 @@ def test_the_dependency_file_lists_headers_that_were_only_tested(ready: Cukit) -
         listed = (ready.folder / "k.d").read_text().split()
         assert "optional.h" in listed
         assert ("include/tbb/tbb.h" in listed) or option == "-MMD"
+
+
+def test_the_header_that_cukit_adds_for_ccache_is_precompiled(ready: Cukit) -> None:
+    configure(ready, engine="clang")
+    header = ready.home / "shims/ccache-0.h"
+    header.parent.mkdir(exist_ok=True)
+    header.write_text("/* __TIME__ */\n")
+    ready.write("k.cu", "#include <vector>\n")
+    assert precompiling(ready, "-include", str(header)) == "new includes or options"

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "compile/msvc/directives.hpp"
 #include "compile/msvc/windows_listing.hpp"
+#include "compile/nvcc/only_arch.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
@@ -44,6 +45,14 @@ TEST(WindowsListing, IsUnderstoodStepByStep) {
   EXPECT_THAT(listing.commands.back().outputs, ElementsAre("kernel.obj"));
   EXPECT_EQ(listing.commands.back().inputs.size(), 3U);
   EXPECT_EQ(listing.warnings, "kernel.cu\r\n");
+}
+
+TEST(WindowsListing, LosesPtxasWhenOnlyPtxSuitsTheGpu) {
+  const auto whole = std::get<Listing>(parse_windows_listing(windows_plan(), kWindowsScratch));
+  const Listing listing = with_only_code_for({90}, whole, false);
+  EXPECT_EQ(listing.commands.size(), whole.commands.size() - 1);
+  EXPECT_EQ(std::ranges::count(listing.commands, Role::DeviceAssemble, &ListedCommand::role), 0);
+  EXPECT_EQ(std::ranges::find(listing.commands, Role::Bundle, &ListedCommand::role)->inputs.size(), 1U);
 }
 
 TEST(WindowsListing, WhatCmdWouldChangeIsDeclined) {
