@@ -95,12 +95,12 @@ bool is_miswritten(std::string_view subject, const std::string& line) {
 struct RowMatch {
   const Diagnosis* row;
   const LogText::Match* match;
-  std::size_t pattern_length;
   Finding finding;
 
-  // The user's rows, then the earliest error, then the pattern that spells out more of its line.
+  // The user's rows, then the earliest error, then the match that reaches further into its line, since a
+  // message gives its reason last, and then the one that spells out more.
   auto rank() const {
-    return std::tuple(row->certainty, row->is_built_in, match->offset, ~pattern_length,
+    return std::tuple(row->certainty, row->is_built_in, match->offset, ~match->reach, ~match->literal_length,
                       std::string_view(finding.id), std::string_view(finding.cause));
   }
 };
@@ -164,8 +164,7 @@ std::vector<Finding> ScannedLog::findings(const Captures& known, const Derive& d
     for (const PatternUse& use : row.match) {
       for (const LogText::Match& match : matches_[use.index]) {
         if (std::optional<Finding> finding = finding_at(row, use, match, known, derive))
-          candidates.push_back(
-              {&row, &match, table_.patterns[use.index].literal_length(), *std::move(finding)});
+          candidates.push_back({&row, &match, *std::move(finding)});
       }
     }
   }

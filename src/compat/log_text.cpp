@@ -93,13 +93,6 @@ Pattern::Pattern(std::string_view written)
   }
 }
 
-std::size_t Pattern::literal_length() const {
-  std::size_t length = 0;
-  for (const auto& [kind, text] : steps)
-    length += kind == Kind::Text || kind == Kind::TextAfterGap ? text.size() : 0;
-  return length;
-}
-
 LogText::LogText(std::string_view log) {
   std::string buffer;
   std::size_t frame_indent = std::string_view::npos;
@@ -171,11 +164,12 @@ std::size_t LogText::end_of_value(Pattern::Kind kind, std::size_t position) cons
   return end;
 }
 
-std::optional<Captures> LogText::match_at(const Pattern& pattern, std::size_t position) const {
+std::optional<LogText::Match> LogText::match_at(const Pattern& pattern, std::size_t position) const {
   constexpr std::size_t kLongestGap = 400;
   const std::string_view text = lower_letters_;
-  if (pattern.starts_line && line_at(position)->start != position) return std::nullopt;
-  Captures captures;
+  const std::size_t line_start = line_at(position)->start;
+  if (pattern.starts_line && line_start != position) return std::nullopt;
+  Match match;
   for (const auto& [kind, wanted] : pattern.steps) {
     if (kind == Pattern::Kind::WordEnd) {
       if (position < text.size() && !starts_word_[position] && is_identifier_letter(text[position]))
@@ -185,7 +179,7 @@ std::optional<Captures> LogText::match_at(const Pattern& pattern, std::size_t po
     if (kind != Pattern::Kind::Text && kind != Pattern::Kind::TextAfterGap) {
       const std::size_t end = end_of_value(kind, position);
       if (end == position) return std::nullopt;
-      captures[wanted] = letters_.substr(position, end - position);
+      match.captures[wanted] = letters_.substr(position, end - position);
       position = end;
       continue;
     }
@@ -194,12 +188,14 @@ std::optional<Captures> LogText::match_at(const Pattern& pattern, std::size_t po
     const std::size_t found = text.substr(position, gap + wanted.size()).find(wanted);
     if (found == std::string_view::npos) return std::nullopt;
     position += found + wanted.size();
+    if (!wanted.empty()) match.reach = position - line_start;
+    match.literal_length += wanted.size();
   }
   if (pattern.ends_line && end_of(line_at(position - 1)) != position) return std::nullopt;
-  return captures;
+  return match;
 }
 
-LogText::Match LogText::described(Captures captures, std::size_t position) const {
+LogText::Match LogText::described(Match match, std::size_t position) const {
   constexpr std::size_t kLongestEvidence = 240;
   constexpr std::size_t kLead = 80;
   const auto line = line_at(position);
@@ -210,10 +206,11 @@ LogText::Match LogText::described(Captures captures, std::size_t position) const
     if (is_significant(plain[column])) ++letter;
   }
   const std::size_t first = plain.size() > kLongestEvidence && column > kLead ? column - kLead : 0;
-  return {std::move(captures), std::string(plain),
-          formatted("{}{}{}", first > 0 ? "..." : "",
-                    replace_all(plain.substr(first, kLongestEvidence), "\t", " "),
-                    first + kLongestEvidence < plain.size() ? "..." : "")};
+  match.line = plain;
+  match.evidence = formatted("{}{}{}", first > 0 ? "..." : "",
+                             replace_all(plain.substr(first, kLongestEvidence), "\t", " "),
+                             first + kLongestEvidence < plain.size() ? "..." : "");
+  return match;
 }
 
 std::optional<LogText::Match> LogText::find(std::string_view pattern,
@@ -221,8 +218,8 @@ std::optional<LogText::Match> LogText::find(std::string_view pattern,
   const Pattern parsed(pattern);
   if (parsed.start().empty()) return std::nullopt;
   for (std::size_t at = 0; (at = lower_letters_.find(parsed.start(), at)) != std::string::npos; ++at) {
-    if (std::optional<Captures> captures = match_at(parsed, at)) {
-      if (Match match = described(*std::move(captures), at); !accept || accept(match)) return match;
+    if (std::optional<Match> found = match_at(parsed, at)) {
+      if (Match match = described(*std::move(found), at); !accept || accept(match)) return match;
     }
   }
   return std::nullopt;
@@ -246,14 +243,14 @@ std::vector<std::vector<LogText::Match>> LogText::find_all(std::string_view log,
     const auto consider = [&](std::size_t which, std::size_t at) {
       if (matches[which].size() == kMostMatches || !letters.substr(at).starts_with(patterns[which].start()))
         return;
-      std::optional<Captures> captures = text.match_at(patterns[which], at);
-      if (!captures) return;
+      std::optional<Match> found = text.match_at(patterns[which], at);
+      if (!found) return;
       const auto line = text.line_at(at);
       if (line->printed.data() >= rest.data()) return;
       const std::string_view whole = letters.substr(line->start, text.end_of(line) - line->start);
       if (!lines_seen[which].insert(std::hash<std::string_view>()(whole)).second) return;
-      matches[which].push_back(text.described(*std::move(captures), at));
-      matches[which].back().offset = line->printed.data() - log_start;
+      found->offset = line->printed.data() - log_start;
+      matches[which].push_back(text.described(*std::move(found), at));
     };
     for (std::size_t at = 0; at + PatternIndex::kKeyLength <= letters.size(); ++at) {
       for (const auto& [which, offset] : index.candidates(&letters[at])) {

@@ -25,9 +25,6 @@ struct Pattern {
   // Every match starts with this text. A pattern without any matches nothing.
   const std::string& start() const { return steps.front().text; }
 
-  // How much of a match it spells out.
-  std::size_t literal_length() const;
-
   std::vector<Step> steps;
   bool starts_line = false;
   bool ends_line = false;
@@ -45,6 +42,8 @@ class LogText {
     std::string line;        // where the match starts, as the tool printed it
     std::string evidence;    // the same, cut down to the match's surroundings
     std::size_t offset = 0;  // of that line in the log; only find_all() sets it
+    std::size_t reach = 0;   // where in that line the pattern's literal text ends
+    std::size_t literal_length = 0;
   };
 
   // The first match that `accept` takes.
@@ -67,8 +66,8 @@ class LogText {
   LineAt line_at(std::size_t position) const;
   std::size_t end_of(LineAt line) const;
   std::size_t end_of_value(Pattern::Kind kind, std::size_t position) const;
-  std::optional<Captures> match_at(const Pattern& pattern, std::size_t position) const;
-  Match described(Captures captures, std::size_t position) const;
+  std::optional<Match> match_at(const Pattern& pattern, std::size_t position) const;
+  Match described(Match match, std::size_t position) const;
 
   std::string letters_;
   std::string lower_letters_;

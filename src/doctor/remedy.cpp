@@ -67,8 +67,13 @@ Remedy remedy_with(Cure cure, const Situation& situation) {
   const std::optional<Toolkit>& profile = situation.profile_toolkit;
   if (profile)
     std::erase_if(cure.components, [&](const std::string& one) { return has(profile->components, one); });
+  // Without a profile, the release in the log may not be the one that ran, unless only a component is
+  // missing.
+  const std::optional<Version> cuda = profile                   ? profile->version
+                                      : cure.components.empty() ? std::nullopt
+                                                                : situation.cuda;
   const bool keeps_release =
-      profile ? within_bounds(profile->version, bounds_of(cure)) : !cure.oldest_cuda && !cure.newest_cuda;
+      cuda ? within_bounds(*cuda, bounds_of(cure)) : !cure.oldest_cuda && !cure.newest_cuda;
   if (keeps_release && cure.components.empty() && !cure.host) {
     if (!profile || (situation.cuda && within_bounds(*situation.cuda, bounds_of(cure)))) return {};
     return {formatted(
@@ -81,10 +86,7 @@ Remedy remedy_with(Cure cure, const Situation& situation) {
     const std::optional<std::string> toolkit = toolkit_for(cure, situation);
     if (!toolkit && situation.on_jetson)
       return {"On a Jetson the toolkit comes with JetPack, so another one means another JetPack"};
-    if (!toolkit)
-      return {
-          "cukit's sources have no such toolkit; NVIDIA's archive and its container images keep the old "
-          "ones"};
+    if (!toolkit) return {"cukit's sources have no such toolkit; NVIDIA's archive keeps the old ones"};
     options = " --cuda " + *toolkit;
   } else if (!cure.components.empty()) {
     if (situation.on_jetson) return {"On a Jetson it comes from JetPack: `sudo apt install nvidia-jetpack`"};

@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -40,13 +39,19 @@ def tool_in(fix: str) -> Path:
 def test_names_came_with_the_release_that_their_row_gives(release: str) -> None:
     include = installed(f"cuda@{release}") / "include"
     headers = [path for pattern in ("*.h", "*.hpp", "crt/*.h") for path in include.glob(pattern)]
-    declared = {name for path in headers for name in re.findall(r"\w+", path.read_text(errors="replace"))}
-    rows = tomllib.loads((REPOSITORY / "config/diagnoses_additions.toml").read_text())["diagnosis"]
+    code = re.sub(
+        r"/\*.*?\*/|//[^\n]*",
+        "",
+        "".join(path.read_text(errors="replace") for path in headers),
+        flags=re.DOTALL,
+    )
+    declared = set(re.findall(r"\w+", code))
+    rows = re.findall(r"\[identifier - ([\d.]+) -\]([^[]*)", (REPOSITORY / "config/names.txt").read_text())
     added = {
-        name.strip(): float(row["needs"]["cuda"].removeprefix(">="))
-        for row in rows
-        if str(row["match"]).startswith("<unknown_to_nvcc>")
-        for name in row["match"].split(">")[1].split("|")
+        name: float(first)
+        for first, names in rows
+        for name in names.split()
+        if re.fullmatch(r"cuda\w+", name)
     }
     assert added and added.keys() & declared == {name for name in added if added[name] <= float(release)}
 

@@ -30,10 +30,22 @@ TEST(Cure, MissingFileNamesItsComponent) {
             "cusolver ..");
   EXPECT_EQ(cure_under({13, 0}, "/usr/bin/ld: cannot find -lcublas_static: No such file"),
             "cublas-static ..");
+  EXPECT_EQ(cure_under({12, 4}, "a.cu:2:10: fatal error: 'cufft.h' file not found"), "cufft ..");
   EXPECT_EQ(cure_under({13, 0}, "make: cuobjdump: No such file or directory"), "cuobjdump ..");
   EXPECT_EQ(cure_under({13, 0}, "OSError: libcurand.so.10: cannot open shared object file"), "curand ..");
   EXPECT_EQ(cure_under({13, 0}, "k.cu:1:10: fatal error: nvToolsExt.h: No such file or directory"),
             "nvtx ..12.8");
+}
+
+TEST(Cure, ComponentThatCameLaterAlsoNamesItsFirstRelease) {
+  EXPECT_EQ(cure_under({12, 2}, "k.cu:1:10: fatal error: nvFatbin.h: No such file"), "nvfatbin 12.4..");
+}
+
+TEST(Cure, HeaderThatTheReleaseHasIsOnlyOffTheIncludePath) {
+  const ExplainedFinding finding =
+      finding_under({13, 0}, "k.cpp:1:10: fatal error: cuda_fp4.h: No such file");
+  EXPECT_EQ(finding.id, "cuda-headers-missing");
+  EXPECT_FALSE(finding.cure);
 }
 
 TEST(Cure, ComponentThatTheProfileHasIsNoCure) {

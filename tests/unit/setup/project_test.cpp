@@ -2,9 +2,7 @@
 
 #include <random>
 
-#include "base/home.hpp"
 #include "base/text.hpp"
-#include "doctor/missing_component.hpp"
 #include "install/components.hpp"
 #include "setup/project/lock.hpp"
 #include "support/sandbox.hpp"
@@ -77,18 +75,6 @@ TEST(Components, AHeaderNamesItsComponentAndLibraries) {
   EXPECT_THAT(component_with_header("cublas_v2.h").value().libraries, testing::Contains("cublas"));
   EXPECT_EQ(component_with_header("nvtx3/nvToolsExt.h").value().name, "nvtx");
   EXPECT_FALSE(component_with_header("cuda_runtime.h"));
-}
-
-TEST(Components, AMissingHeaderNamesTheCommandThatAddsIt) {
-  const test::Sandbox sandbox;
-  const Toolkit toolkit{.version = {12, 4, 131}, .root = store_folder() / "cuda-12.4.1"};
-  write_file_atomically(toolkit.root / "cukit-install.toml",
-                        read_file(test::data_file("install/receipt-format-1.toml")));
-  for (const char* log : {"a.cu:2:10: fatal error: cufft.h: No such file or directory",
-                          "a.cu:2:10: fatal error: 'cufft.h' file not found"}) {
-    EXPECT_EQ(missing_component(log, toolkit).value().hint(), "run `cukit install cuda@12.4.1 --with cufft`");
-  }
-  EXPECT_FALSE(missing_component("cufft.h(3): error: expected a ;", toolkit));
 }
 
 TEST(Components, NeedsAreFollowed) {
