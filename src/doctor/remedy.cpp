@@ -63,17 +63,18 @@ std::string setup_sentence(const std::string& options, const Situation& situatio
                        : "build from a clean build folder under `cukit exec -- COMMAND`");
 }
 
+bool release_suits(const Cure& cure, const Situation& situation) {
+  if (situation.profile_toolkit) return within_bounds(situation.profile_toolkit->version, bounds_of(cure));
+  // A log whose release is within the bounds may have run another nvcc, unless it only lacks a component.
+  if (situation.cuda && !cure.components.empty()) return within_bounds(*situation.cuda, bounds_of(cure));
+  return !cure.oldest_cuda && !cure.newest_cuda;
+}
+
 Remedy remedy_with(Cure cure, const Situation& situation) {
   const std::optional<Toolkit>& profile = situation.profile_toolkit;
   if (profile)
     std::erase_if(cure.components, [&](const std::string& one) { return has(profile->components, one); });
-  // Without a profile, the release in the log may not be the one that ran, unless only a component is
-  // missing.
-  const std::optional<Version> cuda = profile                   ? profile->version
-                                      : cure.components.empty() ? std::nullopt
-                                                                : situation.cuda;
-  const bool keeps_release =
-      cuda ? within_bounds(*cuda, bounds_of(cure)) : !cure.oldest_cuda && !cure.newest_cuda;
+  const bool keeps_release = release_suits(cure, situation);
   if (keeps_release && cure.components.empty() && !cure.host) {
     if (!profile || (situation.cuda && within_bounds(*situation.cuda, bounds_of(cure)))) return {};
     return {formatted(
