@@ -1,8 +1,16 @@
 #include "os/disk.hpp"
 
+#include <fcntl.h>
+
+#include <cstdio>
+
 namespace cukit::os {
 
 void rename(const Path& from, const Path& to, std::error_code& problem) { fs::rename(from, to, problem); }
+
+bool exchange(const Path& one, const Path& other) {
+  return renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) == 0;
+}
 
 std::error_code copy_with_time(const Path& from, const Path& to) {
   std::error_code problem;

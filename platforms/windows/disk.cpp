@@ -49,6 +49,8 @@ void rename(const Path& from, const Path& to, std::error_code& problem) {
   }
 }
 
+bool exchange(const Path& /*one*/, const Path& /*other*/) { return false; }
+
 std::error_code copy_with_time(const Path& from, const Path& to) {
   return CopyFileW(unlimited_path(from).c_str(), unlimited_path(to).c_str(), TRUE) ? std::error_code()
                                                                                    : last_error();

@@ -7,6 +7,7 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "os/system.hpp"
+#include "os/files.hpp"
 
 namespace cukit {
 namespace {
@@ -14,21 +15,22 @@ namespace {
 struct ComponentSign {
   std::string_view name;
   std::string_view header;
+  std::string_view library;
 };
 
 // Not read from config/components.toml, which every compile would then have to parse.
 constexpr std::array<ComponentSign, 15> kComponentSigns = {{{"cudart", "cuda_runtime.h"},
                                                             {"thrust", "thrust/version.h"},
                                                             {"cub", "cub/cub.cuh"},
-                                                            {"cublas", "cublas_v2.h"},
-                                                            {"cufft", "cufft.h"},
-                                                            {"curand", "curand.h"},
-                                                            {"cusparse", "cusparse.h"},
-                                                            {"cusolver", "cusolverDn.h"},
-                                                            {"npp", "npp.h"},
-                                                            {"nvrtc", "nvrtc.h"},
-                                                            {"nvjitlink", "nvJitLink.h"},
-                                                            {"nvjpeg", "nvjpeg.h"},
+                                                            {"cublas", "cublas_v2.h", "cublas"},
+                                                            {"cufft", "cufft.h", "cufft"},
+                                                            {"curand", "curand.h", "curand"},
+                                                            {"cusparse", "cusparse.h", "cusparse"},
+                                                            {"cusolver", "cusolverDn.h", "cusolver"},
+                                                            {"npp", "npp.h", "nppc"},
+                                                            {"nvrtc", "nvrtc.h", "nvrtc"},
+                                                            {"nvjitlink", "nvJitLink.h", "nvJitLink"},
+                                                            {"nvjpeg", "nvjpeg.h", "nvjpeg"},
                                                             {"nvtx", "nvtx3/nvToolsExt.h"},
                                                             {"cudnn", "cudnn.h"},
                                                             {"nccl", "nccl.h"}}};
@@ -102,7 +104,7 @@ Toolkit toolkit_around(const Path& nvcc, const Version& version) {
     add_folders_under(toolkit, sdk / "comm_libs" / toolkit.root.filename() / "nccl");
   }
   for (const ComponentSign& sign : kComponentSigns) {
-    if (find_header(toolkit, sign.header)) toolkit.components.emplace_back(sign.name);
+    if (find_header(toolkit, sign.header) && !awaits_library(toolkit, sign.library)) toolkit.components.emplace_back(sign.name);
   }
   return toolkit;
 }
@@ -112,6 +114,22 @@ std::optional<Path> find_header(const Toolkit& toolkit, const Path& header) {
     if (is_file(folder / header)) return folder / header;
   }
   return std::nullopt;
+}
+
+std::optional<Path> find_library(const Toolkit& toolkit, std::string_view library) {
+  for (const Path& folder : toolkit.library_folders) {
+    for (const char* pattern : {"lib@.so", "lib@.a", "stubs/lib@.so", "@.lib"}) {
+      if (Path file = folder / replace_all(pattern, "@", library); is_file(file)) return file;
+    }
+  }
+  return std::nullopt;
+}
+
+bool awaits_library(const Toolkit& toolkit, std::string_view library) {
+  return toolkit.layout != Layout::Debian && std::ranges::any_of(toolkit.library_folders, [&](const Path& folder) {
+    const Path link = folder / formatted("lib{}.so", library);
+    return !is_file(link) && os::link_stamp_of(link);
+  });
 }
 
 bool belongs_to_toolkit(const Toolkit& toolkit, const Path& program) {

@@ -21,6 +21,12 @@ Toolkit toolkit_around(const Path& nvcc, const Version& version);
 // The first of the toolkit's include folders that holds the header, such as "crt/host_config.h".
 std::optional<Path> find_header(const Toolkit& toolkit, const Path& header);
 
+// The file that -l finds in the toolkit, which may be a stub.
+std::optional<Path> find_library(const Toolkit& toolkit, std::string_view library);
+
+// Whether only a library's headers are installed. They bring a link to it that leads nowhere yet.
+bool awaits_library(const Toolkit& toolkit, std::string_view library);
+
 // Says whether a file beside nvcc is the toolkit's. Debian and conda keep nvcc among unrelated programs.
 bool belongs_to_toolkit(const Toolkit& toolkit, const Path& program);
 

@@ -4,16 +4,29 @@
 
 #include "base/facts.hpp"
 #include "base/text.hpp"
+#include "os/system.hpp"
 
 namespace cukit {
 namespace {
+
+// NVIDIA's archives hold both kinds of library, and its wheels only the shared ones.
+Component static_variant(const Component& shared, const std::string& conda_package) {
+  Component variant{.name = shared.name + "-static",
+                    .summary = formatted("The static libraries of {}", shared.name),
+                    .needs = {shared.name, "culibos"},
+                    .conda_packages = {conda_package},
+                    .redist_archives = shared.redist_archives,
+                    .in_compiler_until = shared.in_compiler_until};
+  for (const std::string& library : shared.libraries) variant.libraries.push_back(library + "_static");
+  return variant;
+}
 
 std::vector<Component> load_components() {
   const toml::table facts = load_facts("components");
   std::vector<Component> components;
   for (const TomlReader& row : TomlReader(facts).tables("component")) {
     row.allow_only({"name", "summary", "aliases", "headers", "libraries", "needs", "conda", "wheels",
-                    "redist", "in_compiler_until", "redist_product", "redist_programs"});
+                    "conda_static", "redist", "in_compiler_until", "redist_product", "redist_programs"});
     components.push_back({.name = row.required_text("name"),
                           .summary = row.text("summary").value_or(""),
                           .aliases = row.texts("aliases"),
@@ -26,6 +39,10 @@ std::vector<Component> load_components() {
                           .in_compiler_until = row.version("in_compiler_until"),
                           .redist_product = row.text("redist_product"),
                           .redist_programs = row.texts("redist_programs")});
+    // GPUDirect Storage exists only on Linux.
+    if (os::is_windows()) std::erase(components.back().needs, "cufile");
+    if (const std::optional<std::string> package = row.text("conda_static"))
+      components.push_back(static_variant(components.back(), *package));
   }
   return components;
 }
@@ -42,6 +59,13 @@ std::optional<Component> component_with_header(std::string_view header) {
     for (const std::string& known : component.headers) {
       if (known.ends_with('/') ? header.starts_with(known) : header == known) return component;
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<Component> component_with_library(std::string_view library) {
+  for (const Component& component : known_components()) {
+    if (has(component.libraries, library)) return component;
   }
   return std::nullopt;
 }
@@ -75,6 +99,10 @@ Strings with_needed_components(const Strings& requests) {
   for (Strings waiting = requests; !waiting.empty();) {
     const Component component = component_named(waiting.back());
     waiting.pop_back();
+    if (component.is_group()) {
+      append(waiting, component.needs);
+      continue;
+    }
     const auto [entry, is_new] = found.emplace(component.name, component.version);
     if (is_new) append(waiting, component.needs);
     if (component.version.matches(entry->second)) entry->second = component.version;

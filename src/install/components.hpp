@@ -25,12 +25,18 @@ struct Component {
   std::optional<std::string> redist_product;  // for what NVIDIA releases apart from the toolkit
   Strings redist_programs;                    // for an archive with a layout of its own, which is kept apart
   Version version;                            // the one asked for; empty for any
+
+  // A group, such as "all", only stands for the components that it needs.
+  bool is_group() const { return conda_packages.empty() && wheels.empty() && redist_archives.empty(); }
 };
 
 const std::vector<Component>& known_components();
 
 // The component that holds a header, named as in an #include. Nothing for any other header.
 std::optional<Component> component_with_header(std::string_view header);
+
+// The component that holds a library, named as after -l.
+std::optional<Component> component_with_library(std::string_view library);
 
 // A component is asked for by name or alias, in any letter case, and may have a version: "cudnn@9.8".
 

@@ -93,6 +93,10 @@ SourceKind source_named(std::string_view name) {
               ExitCode::Usage);
 }
 
+bool has_package(const std::vector<Package>& packages, std::string_view name) {
+  return std::ranges::find(packages, name, &Package::name) != packages.end();
+}
+
 void check_package(const Package& package) {
   const Strings steps = split(package.path, "/");
   if (steps.empty() || join(steps, "/") != package.path || !std::ranges::all_of(steps, is_plain_name)) {

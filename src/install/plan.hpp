@@ -31,6 +31,8 @@ struct Package {
   bool operator==(const Package&) const = default;
 };
 
+bool has_package(const std::vector<Package>& packages, std::string_view name);
+
 // Throws an Error unless the fields, which come from an index or a lock file, are safe in paths and
 // addresses.
 void check_package(const Package& package);

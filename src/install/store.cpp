@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Package> packages_beyond(const InstallPlan& base, std::vector<Package> packages) {
   std::erase_if(packages, [&](const Package& package) {
-    return std::ranges::find(base.packages, package.name, &Package::name) != base.packages.end();
+    return has_package(base.packages, package.name);
   });
   return packages;
 }

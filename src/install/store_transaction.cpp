@@ -41,12 +41,14 @@ void StoreTransaction::commit(const Path& tree, const Path& place) {
   // After a power cut, a rename may have reached the disk before the files that it makes visible.
   if (const std::error_code problem = os::sync_tree(tree)) throw fs::filesystem_error("sync", place, problem);
   const Path replaced = folder_ / "replaced" / place.filename();
-  if (fs::exists(place)) {
+  // A build's other compiles go on while its toolkit grows, and must never find the folder gone.
+  const bool is_swapped = os::exchange(tree, place);
+  if (!is_swapped && fs::exists(place)) {
     fs::create_directories(replaced.parent_path());
     os::rename(place, replaced);
   }
   std::error_code problem;
-  os::rename(tree, place, problem);
+  if (!is_swapped) os::rename(tree, place, problem);
   if (problem) {
     restore_replaced();
     throw fs::filesystem_error("rename", place, problem);

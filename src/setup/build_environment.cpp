@@ -64,13 +64,10 @@ Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in) {
 
 CmakeSettings cmake_settings(const Toolchain& toolchain) {
   CmakeSettings settings{architectures_for_build_tools(toolchain),
-                         {{"cudart", ""}, {"cudart_static", ""}, {"culibos", ""}, {"cufftw", "cufft"}}};
+                         {{"cudart", ""}, {"cudart_static", ""}, {"cufftw", "cufft"}}};
   for (const Component& component : known_components()) {
     if (!is_part_of_toolkit(component)) continue;
-    for (const std::string& library : component.libraries) {
-      settings.libraries[library] = component.name;
-      if (!library.ends_with("_static")) settings.libraries[library + "_static"] = component.name;
-    }
+    for (const std::string& library : component.libraries) settings.libraries[library] = component.name;
   }
   return settings;
 }

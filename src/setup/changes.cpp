@@ -22,7 +22,7 @@ std::optional<ProfileState> state_of(const Profile& profile) {
     ProfileState state{
         completed_toolkit(toolkit_at(profile.cuda)), host_of(profile), {}, profile.architectures};
     for (const Component& component : known_components()) {
-      if (toolkit_shortfall(state.toolkit, {.components = {component.name}}).empty())
+      if (!component.is_group() && missing_components(state.toolkit, {component.name}).empty())
         state.components.push_back(component.name);
     }
     return state;

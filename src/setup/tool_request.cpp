@@ -10,6 +10,7 @@
 #include "install/wheels/linked_toolkit.hpp"
 #include "setup/cross_tools.hpp"
 #include "setup/resolve.hpp"
+#include "detect/toolkit_layout.hpp"
 
 namespace cukit {
 namespace {
@@ -24,6 +25,12 @@ bool has_component(const Toolkit& toolkit, const std::string& name) {
     return installed && installed->plan.has_components({name});
   }
   if (has(toolkit.components, component.name)) return true;
+  if (component.is_group()) return missing_components(toolkit, component.needs).empty();
+  if (toolkit.version < component.in_compiler_until.value_or(Version())) return true;
+  if (!component.libraries.empty()) {
+    if (component.headers.empty()) return find_library(toolkit, component.libraries.front()).has_value();
+    if (awaits_library(toolkit, component.libraries.front())) return false;
+  }
   if (component.headers.empty()) {
     const auto is_there = [&](const std::string& program) {
       return find_program(program, {toolkit.nvcc.parent_path()}).has_value();
@@ -112,6 +119,27 @@ Choice lacking_toolkit(const ToolRequest& request, const Strings& shortfalls) {
     choice.fix = formatted("run `cukit install {} --with {}`", *installable, join(components, ","));
   }
   return choice;
+}
+
+Strings missing_components(const Toolkit& toolkit, Strings components) {
+  std::erase_if(components, [&](const std::string& name) { return has_component(toolkit, name); });
+  return components;
+}
+
+ToolRequest layered(std::initializer_list<ToolRequest> layers) {
+  ToolRequest request;
+  for (const ToolRequest& layer : layers) {
+    if (request.cuda.empty()) request.cuda = layer.cuda;
+    if (request.host.empty()) request.host = layer.host;
+    if (request.architectures.empty()) request.architectures = layer.architectures;
+    if (!request.from.source) request.from.source = layer.from.source;
+    if (!request.from.mirror) request.from.mirror = layer.from.mirror;
+    if (request.site_packages.empty()) request.site_packages = layer.site_packages;
+    if (!request.target) request.target = layer.target;
+    append(request.components, layer.components);
+    request.allow_unsupported |= layer.allow_unsupported;
+  }
+  return request;
 }
 
 std::string toolkit_shortfall(const Toolkit& toolkit, const ToolRequest& request) {

@@ -24,6 +24,13 @@ struct ToolRequest {
   std::optional<std::string> target;
 };
 
+// One request from several, the strongest first: each choice goes to the first layer that makes it, and the
+// components add up.
+ToolRequest layered(std::initializer_list<ToolRequest> layers);
+
+// Those of the components that the toolkit lacks.
+Strings missing_components(const Toolkit& toolkit, Strings components);
+
 // The component or architecture that the toolkit lacks, as a sentence; empty when it lacks none.
 std::string toolkit_shortfall(const Toolkit& toolkit, const ToolRequest& request);
 

@@ -38,34 +38,15 @@ class CondaSource final : public Source {
   }
 
   std::vector<Package> packages_for(const Wanted& wanted) override {
-    const std::vector<MatchSpec> roots = roots_of(wanted);
-    std::map<std::string, std::vector<CondaRecord>> own_lists;
-    for (const auto& [name, version] :
-         {std::pair{"__glibc", glibc_for(wanted).string()}, {"__linux", "4.18"}, {"__unix", "0"}}) {
-      own_lists[name] = {{.package = {.name = name, .version = version}, .build = "0"}};
-    }
     // Each round can show more names that are needed. It takes one round unless they are unexpected.
     std::set<std::string> unknown;
-    while (true) {
+    std::vector<Package> packages;
+    do {
       channel_.load(std::exchange(unknown, {}));
-      const auto candidates = [&](const std::string& name) -> const std::vector<CondaRecord>* {
-        if (own_lists.contains(name) || name.starts_with("__")) return &own_lists[name];
-        const std::vector<CondaRecord>* const records = channel_.records(name);
-        if (records == nullptr) unknown.insert(name);
-        if (records == nullptr || wanted.preferred.empty()) return records;
-        std::vector<CondaRecord>& list = own_lists[name] = *records;
-        const auto kept = std::ranges::find_if(
-            list, [&](const CondaRecord& record) { return has(wanted.preferred, record.package); });
-        if (kept != list.end()) std::rotate(list.begin(), kept, kept + 1);
-        return &list;
-      };
-      const std::vector<const CondaRecord*> solution = solve_conda(roots, candidates);
-      if (!unknown.empty()) continue;
-      std::vector<Package> packages;
-      packages.reserve(solution.size());
-      for (const CondaRecord* const record : solution) packages.push_back(record->package);
-      return packages;
-    }
+      packages = solve(roots_of(wanted), wanted, unknown);
+    } while (!unknown.empty());
+    if (wanted.with_headers) add_headers(wanted, packages);
+    return packages;
   }
 
   Location location_of(const Package& package) override { return channel_.location_of(package); }
@@ -101,12 +82,12 @@ class CondaSource final : public Source {
     }
     // Without the shared C++ library a cross compiler links the static one, so the target's may be older.
     if (platform_.is_cross && contains(entry, "/libstdc++.so")) return std::nullopt;
+    // A program would link with the stub of a library that has yet to come, and then fail to start.
+    if (plan.tool == Tool::Cuda && contains(entry, "/stubs/") && has(headers_, package.name)) return std::nullopt;
     const std::string top = entry.substr(0, entry.find('/'));
     if (plan.tool != Tool::Cuda || (top != "include" && top != "bin")) return entry;
     // cuda-gdb needs Python and OpenSSL, which must not hide the user's own on PATH or from #include.
-    const auto names_it = [&](const std::string& component) { return contains(package.name, component); };
-    if (!package.name.starts_with("cuda-") && std::ranges::none_of(plan.components, names_it))
-      return std::nullopt;
+    if (!is_cudas(package)) return std::nullopt;
     // cuDNN and NCCL keep their headers apart from the toolkit's, where nvcc would not look.
     return top == "include" ? target_folder() + "/" + entry : entry;
   }
@@ -133,16 +114,73 @@ class CondaSource final : public Source {
     offer_link(tree, {"lib64", target_folder() + "/lib"});
     offer_link(tree, {target_folder() + "/nvvm", "../../nvvm"});
     if (plan.is_mixed()) complete_flat_layout(tree / target_folder(), platform_.processor());
+    Strings beginnings;
+    for (const Component& component : known_components()) {
+      if (!has(plan.components, component.name)) continue;
+      beginnings.push_back("lib" + component.name);
+      for (const std::string& library : component.libraries) beginnings.push_back("lib" + library);
+    }
     for (const Path& library : entries_of(tree / "lib")) {
-      const std::string name = library.filename().string();
-      if (std::ranges::any_of(plan.components,
-                              [&](const std::string& part) { return name.starts_with("lib" + part); })) {
+      if (const std::string name = library.filename().string(); starts_with_any(name, beginnings))
         offer_link(tree, {formatted("{}/lib/{}", target_folder(), name), "../../../lib/" + name});
-      }
     }
   }
 
  private:
+  // Passes over the names that the channel has not loaded, and adds them to `unknown`.
+  std::vector<Package> solve(const std::vector<MatchSpec>& roots, const Wanted& wanted,
+                             std::set<std::string>& unknown) {
+    std::map<std::string, std::vector<CondaRecord>> own_lists;
+    for (const auto& [name, version] :
+         {std::pair{"__glibc", glibc_for(wanted).string()}, {"__linux", "4.18"}, {"__unix", "0"}}) {
+      own_lists[name] = {{.package = {.name = name, .version = version}, .build = "0"}};
+    }
+    const auto candidates = [&](const std::string& name) -> const std::vector<CondaRecord>* {
+      if (own_lists.contains(name) || name.starts_with("__")) return &own_lists[name];
+      const std::vector<CondaRecord>* const records = channel_.records(name);
+      if (records == nullptr) unknown.insert(name);
+      if (records == nullptr) return records;
+      // One folder cannot hold two files of a package, so one that is installed is the only choice.
+      const auto kept = std::ranges::find_if(
+          *records, [&](const CondaRecord& record) { return has(wanted.preferred, record.package); });
+      return kept == records->end() ? records : &(own_lists[name] = {*kept});
+    };
+    std::vector<Package> packages;
+    for (const CondaRecord* const record : solve_conda(roots, candidates)) packages.push_back(record->package);
+    return packages;
+  }
+
+  // Each is solved for together with its library, so that the library can join it later.
+  void add_headers(Wanted wanted, std::vector<Package>& packages) {
+    wanted.preferred = packages;
+    const Strings small = facts_.texts("small_components");
+    Strings names = headers_;
+    append(names, small);
+    for (const std::string& name : names) {
+      if (has_package(packages, name)) continue;
+      std::vector<MatchSpec> roots = roots_of(wanted);
+      roots.push_back(MatchSpec::parse(name));
+      std::set<std::string> unknown;
+      std::vector<Package> solution;
+      if (!Failures().attempt([&] { solution = solve(roots, wanted, unknown); })) continue;
+      // A package that needs no library holds it itself, and is not small.
+      if (!has(small, name) && !has_package(solution, name.substr(0, name.rfind("-dev")))) continue;
+      packages.push_back(*std::ranges::find(solution, name, &Package::name));
+      wanted.preferred.push_back(packages.back());
+    }
+  }
+
+  // The other packages of a toolkit are what its programs run on.
+  static bool is_cudas(const Package& package) {
+    return package.name.starts_with("cuda-") ||
+           std::ranges::any_of(known_components(), [&](const Component& component) {
+             return (!component.is_group() && contains(package.name, component.name)) ||
+                    std::ranges::any_of(component.libraries, [&](const std::string& library) {
+                      return package.name.starts_with("lib" + library);
+                    });
+           });
+  }
+
   std::string target_folder() const { return "targets/" + platform_.cuda_target; }
 
   TomlReader tool_facts(Tool tool) const { return *facts_.table("tools")->table(tool_name(tool)); }
@@ -180,6 +218,7 @@ class CondaSource final : public Source {
   InstallPlatform platform_;
   TomlReader facts_ = source_facts("conda-forge");
   Strings skipped_ = facts_.texts("skipped");
+  Strings headers_ = facts_.texts("headers");
   CondaChannel channel_;
 };
 

@@ -95,6 +95,7 @@ class WheelSource final : public Source {
         if (entry.starts_with(folder)) return "include/" + entry.substr(folder.size());
       }
     }
+    if (steps.front() == "cutensor") steps.insert(steps.begin(), "nvidia");
     // nvidia/cu13/bin/nvcc, nvidia/cudnn/include/cudnn.h
     if (steps.size() < 3 || steps.front() != "nvidia" || steps.back() == "__init__.py") return std::nullopt;
     steps.erase(steps.begin(), steps.begin() + 2);
@@ -108,10 +109,6 @@ class WheelSource final : public Source {
   }
 
  private:
-  static bool has_package(const std::vector<Package>& packages, const std::string& name) {
-    return std::ranges::find(packages, name, &Package::name) != packages.end();
-  }
-
   std::optional<TomlReader> header_wheel(const std::string& project) const {
     return facts_.table("header_wheels")->table(project);
   }
