@@ -11,6 +11,18 @@ if(_cukit_architectures AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES "${_cukit_architectures}" CACHE STRING "CUDA architectures")
 endif()
 
+# Both of CMake's modules would ask nvcc for its folder, and then run the nvcc there, past cukit.
+if(_cukit_shim)
+  set(CUDA_TOOLKIT_ROOT_DIR "${_cukit_shim}" CACHE PATH "The toolkit, for FindCUDA")
+  set(CUDAToolkit_NVCC_EXECUTABLE "${_cukit_shim}/bin/nvcc" CACHE FILEPATH "nvcc, for FindCUDAToolkit")
+endif()
+
+# CMake looks for libraries only now, so `cukit exec --yes` adds those that the project uses before it does.
+get_property(_cukit_in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+if(DEFINED ENV{_CUKIT_INSTALLER} AND NOT _cukit_in_try_compile)
+  execute_process(COMMAND "$ENV{_CUKIT_INSTALLER}" --provide-for "${CMAKE_SOURCE_DIR}")
+endif()
+
 # An empty value stops find_library, which would go on to the system's folders and to another toolkit.
 function(_cukit_pin variable library)
   if(DEFINED ${variable})
@@ -122,7 +134,6 @@ endfunction()
 
 # CMake reads a toolchain file several times.
 get_property(_cukit_deferred GLOBAL PROPERTY _cukit_deferred)
-get_property(_cukit_in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.19 AND NOT _cukit_deferred AND NOT _cukit_in_try_compile)
   set_property(GLOBAL PROPERTY _cukit_deferred TRUE)
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _cukit_check_targets "${CMAKE_SOURCE_DIR}")

@@ -157,7 +157,6 @@ void pass_signals_to(pid_t command) {
   action.sa_sigaction = pass_signal;
   action.sa_flags = SA_SIGINFO;
   for (const int number : kPassedSignals) sigaction(number, &action, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
 }
 
 // Waits for output or for `event`, and passes the output on.
@@ -214,7 +213,10 @@ void finish_relay(std::vector<Tap>& taps) {
 
 }  // namespace
 
-void run_with_relay(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
+Relayed run_with_relay(const Command& command) {
+  int waiting = 0;
+  Relayed result{.had_input = isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 &&
+                              waiting > 0};
   std::vector<Tap> taps = tap_streams();
   sigset_t events;
   sigemptyset(&events);
@@ -236,6 +238,10 @@ void run_with_relay(const Command& command, const std::function<void(std::string
     replace_process(command);
   }
   for (Tap& tap : taps) tap.leave_to_command();
+  // A second run must inherit what the first did.
+  std::array<struct sigaction, NSIG> actions{};
+  for (const int number : kPassedSignals) sigaction(number, nullptr, &actions.at(number));
+  const sighandler_t on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
   pass_signals_to(child);
   pthread_sigmask(SIG_SETMASK, &events, nullptr);
   const int status = relay_until_exit(child, taps, events);
@@ -244,12 +250,11 @@ void run_with_relay(const Command& command, const std::function<void(std::string
   finish_relay(taps);
 
   if (WIFSIGNALED(status)) end_by_signal(WTERMSIG(status));
-  if (WEXITSTATUS(status) != 0) {
-    std::string output;
-    for (const Tap& tap : taps) output += tap.output() + "\n";
-    on_failure(output);
-  }
-  std::_Exit(WEXITSTATUS(status));
+  for (const int number : kPassedSignals) sigaction(number, &actions.at(number), nullptr);
+  std::signal(SIGPIPE, on_broken_pipe);
+  result.exit_code = WEXITSTATUS(status);
+  for (const Tap& tap : taps) result.output += result.exit_code == 0 ? "" : tap.output() + "\n";
+  return result;
 }
 
 }  // namespace cukit::os

@@ -88,14 +88,14 @@ class Tap {
 
 }  // namespace
 
-void run_with_relay(const Command& command, const std::function<void(std::string_view output)>& on_failure) {
+Relayed run_with_relay(const Command& command) {
+  const bool had_input = GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_DISK;
   Tap out(GetStdHandle(STD_OUTPUT_HANDLE));
   Tap err(GetStdHandle(STD_ERROR_HANDLE));
   const int exit_code =
       Child(command, {GetStdHandle(STD_INPUT_HANDLE), out.command_end(), err.command_end()}).reap();
   const std::string output = out.finish() + "\n" + err.finish();
-  if (exit_code != 0) on_failure(decoded(output));
-  ExitProcess(static_cast<UINT>(exit_code));
+  return {exit_code, exit_code == 0 ? "" : decoded(output), had_input};
 }
 
 }  // namespace cukit::os

@@ -41,6 +41,7 @@ constexpr auto kSettingRows = std::to_array<SettingRow>({
     {"remote_instance", SettingKind::Word},
     {"remote_properties", SettingKind::Table},
     {"remote_strategy", SettingKind::Word},
+    {"repair", SettingKind::Word},
     {"source", SettingKind::Word},
     {"split", SettingKind::Word},
     {"stores", SettingKind::Places},

@@ -5,9 +5,11 @@
 #include "base/notes.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cli/build_steps.hpp"
 #include "cli/drop_in.hpp"
 #include "cli/help.hpp"
 #include "cli/parser.hpp"
+#include "exec/compiler_wrappers.hpp"
 #include "os/files.hpp"
 #include "os/interrupt.hpp"
 #include "os/system.hpp"
@@ -59,6 +61,10 @@ bool is_nvcc_name(const Path& program) {
 int dispatch(Strings words) {
   const bool started_as_nvcc = is_nvcc_name(words.front());
   words.erase(words.begin());
+  step_out_of_build();
+  if (words.size() >= 3 && words[0] == kHostCompilerOption)
+    return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
+  if (words.size() == 2 && words[0] == "--provide-for") return provide_for_project(words[1]);
   const bool compiles = started_as_nvcc || (!words.empty() && is_nvcc_name(words.front()));
   for (const std::string& note : unknown_variables()) {
     // Asking also keeps the compiles under `cukit exec` from repeating it.

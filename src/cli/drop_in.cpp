@@ -5,6 +5,8 @@
 #include "base/files.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cli/build_steps.hpp"
+#include "exec/nvcc_repairs.hpp"
 #include "os/system.hpp"
 #include "setup/active.hpp"
 #include "setup/base_folder.hpp"
@@ -13,8 +15,6 @@
 #include "setup/other_toolkits.hpp"
 
 namespace cukit::cli {
-namespace {
-
 void print_tool_output(const Printed& printed) {
   os::write(os::Stream::Out, printed.out);
   os::write(os::Stream::Err, printed.err);
@@ -27,15 +27,14 @@ int act_as_nvcc(const Toolchain& toolchain, const os::Command& nvcc) {
   os::replace_process(nvcc);
 }
 
-}  // namespace
-
-CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& nvcc) {
+CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& nvcc,
+                                const std::function<void(const Printed&)>& print) {
   if (switch_is_on("CUKIT_PLAIN"))
     return {.record = {.outcome = CompileOutcome::Passthrough, .why = "CUKIT_PLAIN is set"}};
-  CompileReport report = compile(
-      nvcc, *engine_for(toolchain, nvcc),
-      {os::is_terminal(os::Stream::Err),
-       [&](const Paths& sources) { return base_folder_for(sources, toolchain.engine); }, print_tool_output});
+  CompileReport report =
+      compile(nvcc, *engine_for(toolchain, nvcc),
+              {os::is_terminal(os::Stream::Err),
+               [&](const Paths& sources) { return base_folder_for(sources, toolchain.engine); }, print});
   for (const std::string& note : report.notes) print_note("cukit: note: " + note);
   return report;
 }
@@ -59,11 +58,18 @@ int run_drop_in(const Strings& arguments) {
     return 0;
   }
   const Toolchain toolchain = active_toolchain(print_note);
-  refuse_toolkit_mix(whole_invocation(arguments), toolchain.toolkit);
-  return act_as_nvcc(toolchain, nvcc_command(toolchain, arguments));
+  const Strings words = with_unwrapped_compiler(arguments);
+  if (current_build()) return run_nvcc_step(*current_build(), toolchain, words);
+  refuse_toolkit_mix(whole_invocation(words), toolchain.toolkit);
+  return act_as_nvcc(toolchain, nvcc_command(toolchain, words));
 }
 
 int run_launcher(const Path& nvcc, const Strings& arguments) {
+  if (const std::optional<Build>& build = current_build()) {
+    const Path own = build->cuda_home / "bin/nvcc";
+    if (nvcc == "/usr/local/cuda/bin/nvcc" || nvcc == own)
+      os::replace_process({own, arguments, variables_to_rejoin_build()});
+  }
   const std::optional<Path> program = nvcc.has_parent_path() ? nvcc : find_on_path(nvcc.string());
   if (!program || !is_file(*program)) {
     throw Error(formatted("there is no compiler at {}", nvcc),

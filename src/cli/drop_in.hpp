@@ -5,8 +5,14 @@
 
 namespace cukit::cli {
 
+void print_tool_output(const Printed& printed);
+
 // Compiles with the toolchain's engine and prints what the tools said.
-CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& nvcc);
+CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& nvcc,
+                                const std::function<void(const Printed&)>& print = print_tool_output);
+
+// Compiles, or becomes nvcc. Returns the exit code.
+int act_as_nvcc(const Toolchain& toolchain, const os::Command& nvcc);
 // Has nvcc run a command that was declined, and prints what the report has not shown yet.
 os::Completed hand_over_to_nvcc(const os::Command& nvcc, const CompileReport& report);
 

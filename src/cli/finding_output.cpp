@@ -3,8 +3,6 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "cli/json_output.hpp"
-#include "doctor/interactive.hpp"
-#include "os/output_relay.hpp"
 
 namespace cukit::cli {
 
@@ -21,19 +19,6 @@ std::string findings_text(const std::vector<ExplainedFinding>& findings, os::Str
                                styled(printable_evidence(finding), Style::Dim, stream), finding.fix));
   }
   return join(blocks, "\n\n");
-}
-
-void run_and_explain(const os::Command& command, const Toolkit& toolkit) {
-  if (os::is_terminal(os::Stream::In) && is_interactive(command)) os::replace_process(command);
-  os::run_with_relay(command, [&](std::string_view output) {
-    try {
-      const std::vector<ExplainedFinding> findings = explain(output, {.profile_toolkit = toolkit});
-      if (!findings.empty()) print_note("\ncukit: " + findings_text(findings, os::Stream::Err));
-    } catch (const std::exception& problem) {
-      // The exit code must stay the command's.
-      print_warning(formatted("cannot explain the failure: {}", problem.what()));
-    }
-  });
 }
 
 }  // namespace cukit::cli

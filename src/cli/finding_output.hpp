@@ -15,7 +15,4 @@ std::string printable_evidence(const Finding& finding);
 // A paragraph for each finding: its cause, its line of the log and its fix.
 std::string findings_text(const std::vector<ExplainedFinding>& findings, os::Stream stream);
 
-// Becomes the command. If that fails because of a set-up fault, the diagnosis follows its output.
-[[noreturn]] void run_and_explain(const os::Command& command, const Toolkit& toolkit);
-
 }  // namespace cukit::cli

@@ -64,6 +64,16 @@ Paths ensure_installed(const std::vector<InstallRequest>& requests, bool yes) {
                        requests.empty() ? std::nullopt : requests.front().from.mirror, yes);
 }
 
+Prompts install_prompts(bool yes, const std::optional<std::string>& mirror) {
+  return {.notify = print_note,
+          .installing = yes || can_ask() ? Installing::Allowed : Installing::LacksConsent,
+          .how_to_consent = "run this again with --yes",
+          .install = [=](const std::vector<InstallPlan>& plans) {
+            install_plans(plans, mirror, yes);
+            return true;
+          }};
+}
+
 bool offer_toolset(const Choice& choice, bool yes) {
   os::Command installer = *choice.installer;
   // With nobody to answer, the installer must not wait in its window.

@@ -7,6 +7,7 @@
 #include "compat/choice.hpp"
 #include "install/install.hpp"
 #include "os/types.hpp"
+#include "setup/acquire.hpp"
 #include "setup/project/project.hpp"
 
 namespace cukit::cli {
@@ -24,6 +25,9 @@ inline Path ensure_installed(const InstallRequest& request, bool yes) {
 
 Paths install_plans(const std::vector<InstallPlan>& plans, const std::optional<std::string>& mirror,
                     bool yes);
+// Installs after asking at a terminal, or at once if `yes`.
+Prompts install_prompts(bool yes, const std::optional<std::string>& mirror = {});
+
 // Shows sizes and licences on stderr, and throws unless the user agrees.
 void agree_to_download(const std::vector<InstallPlan>& plans, bool yes);
 

@@ -34,15 +34,9 @@ ResolvedProfile requested_profile(const Arguments& arguments) {
   return active_profile(print_note);
 }
 
-ResolvedProfile requested_profile(const Arguments& arguments, const Strings& command) {
+ResolvedProfile profile_for_shell(const Arguments& arguments) {
   if (const auto name = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", name);
-  if (arguments.has("--cuda") || arguments.has("--host")) {
-    const ToolRequest request{.cuda = arguments.value("--cuda").value_or(""),
-                              .host = arguments.value("--host").value_or(""),
-                              .allow_unsupported = arguments.has("--allow-unsupported")};
-    os::set_variable("CUKIT_PROFILE", one_off_profile(request, print_note).string());
-  }
-  return profile_for_command(command, print_note);
+  return profile_for_command({}, kept_choice(), {print_note});
 }
 
 bool consents_to_force(const Choice& choice) {

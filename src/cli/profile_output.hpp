@@ -18,8 +18,8 @@ std::optional<Strings> requested_architectures(const Arguments& arguments);
 // The profile of --profile, else the active one.
 ResolvedProfile requested_profile(const Arguments& arguments);
 
-// The same for a build tool's command, which also heeds --cuda, --host and the Python environment.
-ResolvedProfile requested_profile(const Arguments& arguments, const Strings& command);
+// The same as `cukit exec` would get here without installing, which heeds the Python environment's PyTorch.
+ResolvedProfile profile_for_shell(const Arguments& arguments);
 
 // Asks whether to force the choice's unsupported pair; without a terminal the answer is no.
 bool consents_to_force(const Choice& choice);

@@ -6,8 +6,8 @@
 #include "base/home.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
-#include "os/system.hpp"
 #include "os/files.hpp"
+#include "os/system.hpp"
 
 namespace cukit {
 namespace {
@@ -104,7 +104,8 @@ Toolkit toolkit_around(const Path& nvcc, const Version& version) {
     add_folders_under(toolkit, sdk / "comm_libs" / toolkit.root.filename() / "nccl");
   }
   for (const ComponentSign& sign : kComponentSigns) {
-    if (find_header(toolkit, sign.header) && !awaits_library(toolkit, sign.library)) toolkit.components.emplace_back(sign.name);
+    if (find_header(toolkit, sign.header) && !awaits_library(toolkit, sign.library))
+      toolkit.components.emplace_back(sign.name);
   }
   return toolkit;
 }
@@ -126,10 +127,11 @@ std::optional<Path> find_library(const Toolkit& toolkit, std::string_view librar
 }
 
 bool awaits_library(const Toolkit& toolkit, std::string_view library) {
-  return toolkit.layout != Layout::Debian && std::ranges::any_of(toolkit.library_folders, [&](const Path& folder) {
-    const Path link = folder / formatted("lib{}.so", library);
-    return !is_file(link) && os::link_stamp_of(link);
-  });
+  return toolkit.layout != Layout::Debian &&
+         std::ranges::any_of(toolkit.library_folders, [&](const Path& folder) {
+           const Path link = folder / formatted("lib{}.so", library);
+           return !is_file(link) && os::link_stamp_of(link);
+         });
 }
 
 bool belongs_to_toolkit(const Toolkit& toolkit, const Path& program) {

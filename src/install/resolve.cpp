@@ -33,10 +33,11 @@ InstallPlatform platform_of(const InstallRequest& request) {
 InstallPlan plan_from(SourceKind kind, const InstallRequest& request, const Notify& notify) {
   const InstallPlatform platform = platform_of(request);
   const std::unique_ptr<Source> source = open_source(kind, request.from.mirror, platform);
-  Wanted wanted{.tool = request.spec.tool,
-                .components = with_needed_components(request.components),
-                .portable = request.portable,
-                .with_headers = request.spec.tool == Tool::Cuda && request.spec.target.empty() && !request.portable};
+  Wanted wanted{
+      .tool = request.spec.tool,
+      .components = with_needed_components(request.components),
+      .portable = request.portable,
+      .with_headers = request.spec.tool == Tool::Cuda && request.spec.target.empty() && !request.portable};
   std::vector<Version> versions = sorted_versions(*source, request.spec);
   if (versions.empty()) throw Unavailable("it has no such version");
   if (request.suits) std::erase_if(versions, [&](const Version& version) { return !request.suits(version); });

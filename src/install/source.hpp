@@ -19,7 +19,7 @@ struct Wanted {
   bool portable = false;
   std::vector<Package> preferred;  // those of an install that is being extended
   bool borrowed = false;           // another source has the compiler, and only the components are wanted
-  bool with_headers = false;  // of every library, where the source has them apart from the libraries
+  bool with_headers = false;       // of every library, where the source has them apart from the libraries
 };
 
 // A place to install from, for one platform. Whatever it lacks is reported by throwing Unavailable.

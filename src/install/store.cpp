@@ -13,9 +13,7 @@ namespace cukit {
 namespace {
 
 std::vector<Package> packages_beyond(const InstallPlan& base, std::vector<Package> packages) {
-  std::erase_if(packages, [&](const Package& package) {
-    return has_package(base.packages, package.name);
-  });
+  std::erase_if(packages, [&](const Package& package) { return has_package(base.packages, package.name); });
   return packages;
 }
 

@@ -15,7 +15,8 @@ inline void rename(const Path& from, const Path& to) {
   if (problem) throw fs::filesystem_error("cannot rename", from, to, problem);
 }
 
-// Swaps two folders in one step, so that neither name is ever absent. Returns false where that cannot be done.
+// Swaps two folders in one step, so that neither name is ever absent. Returns false where that cannot be
+// done.
 bool exchange(const Path& one, const Path& other);
 
 // The copy keeps the time of its original, which fs::copy_file does not promise.

@@ -10,10 +10,14 @@ namespace cukit::os {
 // At most this much of the end of a command's output is kept.
 inline constexpr std::size_t kKeptOutput = 8 << 20;
 
-// Behaves as replace_process() does: the command keeps the input, the terminal and the signals, its output
-// passes unchanged, and this process ends as it ends. If it exits with a failure, `on_failure` first gets the
-// end of what it printed.
-[[noreturn]] void run_with_relay(const Command& command,
-                                 const std::function<void(std::string_view output)>& on_failure);
+struct Relayed {
+  int exit_code = 0;
+  std::string output;      // after a failure, the end of what it printed
+  bool had_input = false;  // a file or a pipe held something for it, which a second run would not get
+};
+
+// The command keeps the input, the terminal and the signals, and its output passes unchanged. If a signal
+// ends it, the same signal ends this process.
+Relayed run_with_relay(const Command& command);
 
 }  // namespace cukit::os

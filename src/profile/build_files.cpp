@@ -67,13 +67,15 @@ std::string cmake_studio_rules(const Toolchain& toolchain, const DropIn& drop_in
 }
 
 // config/toolchain.cmake does the work, with the facts that these first lines give it.
-std::string cmake_toolkit_rules(const Toolchain& toolchain, const CmakeSettings& settings) {
+std::string cmake_toolkit_rules(const Toolchain& toolchain, const DropIn& drop_in,
+                                const CmakeSettings& settings) {
   const Toolkit& toolkit = toolchain.toolkit;
   std::string text = cmake_cross_rules(toolchain.host);
   text += formatted("set(_cukit_toolkit \"{}\")\nset(_cukit_architectures \"{}\")\n", title_of(toolkit),
                     cmake_architectures(settings.architectures));
   // Windows has no system folder in which another toolkit's libraries could lie.
   if (!os::is_windows()) {
+    text += formatted("set(_cukit_shim {})\n", cmake_word(drop_in.cuda_home));
     text += "set(_cukit_include_folders";
     for (const Path& folder : toolkit.include_folders) text += "\n  " + cmake_word(folder);
     text += ")\nset(_cukit_library_folders";
@@ -140,15 +142,15 @@ std::string cmake_generator(const Toolchain& toolchain) {
 
 std::string cmake_toolchain_file(const Toolchain& toolchain, const DropIn& drop_in,
                                  const CmakeSettings& settings) {
-  const Strings lines = {
-      "# Written by `cukit env --format cmake`, for `cmake --toolchain FILE`.",
-      formatted("set(CMAKE_CUDA_COMPILER {})", cmake_word(drop_in.nvcc)),
-      formatted("set(CMAKE_CUDA_HOST_COMPILER {})", cmake_word(toolchain.host.path)),
-      formatted("set(CUDAToolkit_ROOT {})", cmake_word(toolchain.toolkit.root)),
-      "if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})",
-      formatted("  set(CMAKE_CXX_COMPILER {})", cmake_word(toolchain.host.path)),
-      "endif()",
-      std::string(trim(cmake_toolkit_rules(toolchain, settings) + cmake_studio_rules(toolchain, drop_in)))};
+  const Strings lines = {"# Written by `cukit env --format cmake`, for `cmake --toolchain FILE`.",
+                         formatted("set(CMAKE_CUDA_COMPILER {})", cmake_word(drop_in.nvcc)),
+                         formatted("set(CMAKE_CUDA_HOST_COMPILER {})", cmake_word(toolchain.host.path)),
+                         formatted("set(CUDAToolkit_ROOT {})", cmake_word(toolchain.toolkit.root)),
+                         "if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})",
+                         formatted("  set(CMAKE_CXX_COMPILER {})", cmake_word(toolchain.host.path)),
+                         "endif()",
+                         std::string(trim(cmake_toolkit_rules(toolchain, drop_in, settings) +
+                                          cmake_studio_rules(toolchain, drop_in)))};
   return join(lines, "\n");
 }
 
@@ -163,6 +165,13 @@ endif()
 if(CMAKE_HOST_WIN32)
   file(TO_CMAKE_PATH "${{_cukit_nvcc}}" _cukit_nvcc)
 endif()
+# Under `cukit exec` the usual fixed path means this toolkit too.
+if(DEFINED ENV{{_CUKIT_REDIRECT}})
+  string(REGEX REPLACE "^/usr/local/cuda/+bin/nvcc$" "nvcc" _cukit_nvcc "${{_cukit_nvcc}}")
+  if(CUDAToolkit_ROOT MATCHES "^/usr/local/cuda/?$")
+    set(CUDAToolkit_ROOT {1})
+  endif()
+endif()
 if(NOT _cukit_nvcc STREQUAL {0} AND NOT _cukit_nvcc MATCHES "^(nvcc)?$|cukit-nvcc")
   return()
 endif()
@@ -173,7 +182,7 @@ elseif(NOT CUDAToolkit_ROOT STREQUAL {1} AND NOT CUDAToolkit_ROOT STREQUAL {2})
 endif()
 {3})cmake",
       cmake_word(drop_in.nvcc), cmake_word(toolchain.toolkit.root), cmake_word(drop_in.cuda_home),
-      cmake_toolkit_rules(toolchain, settings) + cmake_studio_rules(toolchain, drop_in));
+      cmake_toolkit_rules(toolchain, drop_in, settings) + cmake_studio_rules(toolchain, drop_in));
 }
 
 std::string meson_machine_file(const Toolchain& toolchain, const DropIn& drop_in) {

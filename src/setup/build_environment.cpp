@@ -4,6 +4,7 @@
 #include "base/hash.hpp"
 #include "base/home.hpp"
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "install/components.hpp"
 #include "os/system.hpp"
 #include "setup/architecture_choice.hpp"
@@ -55,6 +56,11 @@ Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in) {
   add_defaults(exports,
                {{"CUDAARCHS", cmake_architectures(settings.architectures)},
                 {"TORCH_CUDA_ARCH_LIST", pytorch_architectures(settings.architectures)},
+                // Rust's bindgen_cuda asks nvidia-smi without it, and takes one number.
+                {"CUDA_COMPUTE_CAP",
+                 settings.architectures.empty()
+                     ? ""
+                     : std::to_string(parse_architecture(settings.architectures.front()).value_or(0))},
                 {"CMAKE_GENERATOR", cmake_generator(toolchain)},
                 {"CMAKE_TOOLCHAIN_FILE", may_use_vcpkg() ? ""
                                                          : written_toolchain_file(cmake_environment_file(

@@ -8,7 +8,7 @@
 #include "install/platform.hpp"
 #include "install/store.hpp"
 #include "install/wheels/linked_toolkit.hpp"
-#include "setup/target.hpp"
+#include "setup/scope.hpp"
 
 namespace cukit {
 namespace {
@@ -80,7 +80,7 @@ InstallRequest request_beside_wheels(InstallRequest request, const Path& site_pa
 
 Path toolkit_in_use() {
   try {
-    const Path cuda = earlier_profile(active_target()).cuda;
+    const Path cuda = earlier_profile(active_scope()).cuda;
     return cuda.empty() ? cuda : compiler_folder(toolkit_at(cuda));
   } catch (const Error&) {
     return {};  // installing may be the very cure for a profile that cannot be used

@@ -5,12 +5,12 @@
 #include "compat/releases.hpp"
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "install/components.hpp"
 #include "install/store.hpp"
 #include "install/wheels/linked_toolkit.hpp"
 #include "setup/cross_tools.hpp"
 #include "setup/resolve.hpp"
-#include "detect/toolkit_layout.hpp"
 
 namespace cukit {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/profile_output.hpp"
 #include "detect/detect.hpp"
 #include "profile/profile_folder.hpp"
-#include "setup/target.hpp"
+#include "setup/scope.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -18,8 +18,8 @@ Path config_clang(const std::string& request) {
 }
 
 int run_config(const Arguments& arguments) {
-  const ProfileTarget target = named_target(arguments.value("--name").value_or("default"));
-  Profile profile = earlier_profile(target);
+  const ProfileScope scope = named_scope(arguments.value("--name").value_or("default"));
+  Profile profile = earlier_profile(scope);
   profile.architectures = requested_architectures(arguments).value_or(profile.architectures);
   if (const auto clang = arguments.value("--clang")) profile.clang = config_clang(*clang);
   if (const auto engine = arguments.value("--engine")) profile.engine = *engine_named(*engine);
@@ -38,9 +38,9 @@ int run_config(const Arguments& arguments) {
   const bool was_named = keeps_tools && !profile.cuda.empty() && !profile.automatic;
   profile = profile_with_pair(profile, *choice.chosen);
   profile.automatic = request.cuda.empty() && request.host.empty() && !was_named;
-  print_profile(adopt_profile(target, profile, print_note));
-  print_how_to_use(target.place.name);
-  if (const auto note = request.cuda.empty() ? std::nullopt : note_on_environment(target.place.name))
+  print_profile(adopt_profile(scope, profile, print_note));
+  print_how_to_use(scope.place.name);
+  if (const auto note = request.cuda.empty() ? std::nullopt : note_on_environment(scope.place.name))
     print_note(*note);
   return 0;
 }

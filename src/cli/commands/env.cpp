@@ -27,7 +27,7 @@ Json env_json(const Exports& exports) {
 
 int run_env(const Arguments& arguments) {
   const std::string format = arguments.value("--format").value_or(usual_env_format());
-  const ResolvedProfile resolved = requested_profile(arguments, {});
+  const ResolvedProfile resolved = profile_for_shell(arguments);
   const Toolchain& toolchain = resolved.toolchain;
   if (format == "nvccbat") {
     os::write(os::Stream::Out, batch_script(toolchain));

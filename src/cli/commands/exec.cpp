@@ -1,16 +1,126 @@
-#include "base/error.hpp"
+#include "base/console.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/finding_output.hpp"
+#include "cli/install_prompts.hpp"
 #include "cli/profile_output.hpp"
+#include "detect/architectures.hpp"
+#include "doctor/explain.hpp"
+#include "doctor/interactive.hpp"
+#include "exec/session.hpp"
+#include "os/interrupt.hpp"
+#include "os/output_relay.hpp"
 #include "os/system.hpp"
-#include "profile/shim.hpp"
 #include "run/remote/cluster.hpp"
-#include "setup/build_environment.hpp"
 
 namespace cukit::cli {
 namespace {
+
+constexpr int kMostReruns = 2;
+
+// The user's own command line, with --yes.
+std::string command_with_consent(const Arguments& arguments, const Strings& command) {
+  Strings words = {"cukit", "exec", "--yes"};
+  for (const auto& [option, values] : arguments.options) {
+    if (option == "--yes") continue;
+    for (const std::string& value : values)
+      append(words, value.empty() ? Strings{option} : Strings{option, value});
+  }
+  words.emplace_back("--");
+  append(words, command);
+  for (std::string& word : words) word = shell_quoted(word);
+  return join(words, " ");
+}
+
+std::string no_cure_sentence(const std::vector<ExplainedFinding>& findings) {
+  const std::optional<SourceLine> fault = findings.empty() ? std::nullopt : findings.front().source_line;
+  return formatted("no toolkit, component or compiler that cukit can get cures this.{}",
+                   fault ? formatted(" The fault is at {}:{}.", fault->file, fault->line) : "");
+}
+
+class Exec {
+ public:
+  Exec(const Arguments& arguments, const Strings& command)
+      : consents_(arguments.has("--yes")),
+        with_consent_(command_with_consent(arguments, command)),
+        session_({command,
+                  {.cuda = arguments.value("--cuda").value_or(""),
+                   .host = arguments.value("--host").value_or(""),
+                   .allow_unsupported = arguments.has("--allow-unsupported")},
+                  architecture_list(arguments.list("--add-arch"))},
+                 prompts()),
+        is_interactive_(os::is_terminal(os::Stream::In) &&
+                        is_interactive({command.front(), {command.begin() + 1, command.end()}})) {}
+
+  int run() {
+    if (const std::optional<Cluster> cluster = Cluster::from_settings()) cluster->forget_failures();
+    for (int reruns = 0;; ++reruns) {
+      const os::Command command = session_.begin_build(consents_, is_interactive_);
+      if (is_interactive_) os::replace_process(command);
+      const os::Relayed run = os::run_with_relay(command);
+      try {
+        if (run.exit_code != 0 && cures(run, reruns < kMostReruns && !run.had_input)) continue;
+        for (const std::string& note : session_.end_build(run.exit_code == 0)) print_note(note);
+      } catch (const std::exception& problem) {
+        // The exit code must stay the command's.
+        if (!os::interrupted()) print_warning(formatted("cannot explain the failure: {}", problem.what()));
+      }
+      return run.exit_code;
+    }
+  }
+
+ private:
+  // The first download that the user agrees to stands for the rest.
+  Prompts prompts() {
+    Prompts prompts = install_prompts(consents_);
+    prompts.how_to_consent = formatted("run `{}`", with_consent_);
+    prompts.install = [this](const std::vector<InstallPlan>& plans) {
+      install_plans(plans, std::nullopt, consents_);
+      return consents_ = true;
+    };
+    return prompts;
+  }
+
+  // Returns whether the command should run again. If not, the user has been told why it failed.
+  bool cures(const os::Relayed& run, bool may_rerun) {
+    const std::vector<ExplainedFinding> findings =
+        explain(with_source_lines(run.output), {.profile_toolkit = session_.toolkit()});
+    const Cure cure = cure_in(findings, run.output);
+    const std::string effect = session_.effect_of(cure);
+    const auto explain_failure = [&](const std::string& ending) {
+      if (!findings.empty()) print_note("\ncukit: " + findings_text(findings, os::Stream::Err));
+      if (!findings.empty() || !effect.empty()) print_note("cukit: " + ending);
+      return false;
+    };
+    if (effect.empty()) return explain_failure(no_cure_sentence(findings));
+    if (!may_rerun || (!consents_ && (!can_ask() || switch_is_on("CUKIT_OFFLINE"))))
+      return explain_failure(formatted("to {} and build again, run\n  {}", effect, with_consent_));
+    const std::string cause = findings.empty() ? "the build needs it" : findings.front().cause;
+    if (!consents_) {
+      print_note("\ncukit: " + cause);
+      consents_ = confirm(
+          formatted("May cukit {}, accept the licences of what that takes, and run the command again?",
+                    effect),
+          true);
+      if (!consents_) return false;
+    }
+    try {
+      session_.end_build(false);
+      session_.carry_out(cure, cause.substr(0, cause.find_last_not_of('.') + 1));
+    } catch (const Error& error) {
+      return explain_failure(formatted("cannot cure this: {}{}{}", error.what(),
+                                       error.hint().empty() ? "" : "; ", error.hint()));
+    }
+    print_note("cukit: running the command again.");
+    return true;
+  }
+
+  bool consents_;
+  std::string with_consent_;
+  ExecSession session_;
+  bool is_interactive_;
+};
 
 int run_exec(const Arguments& arguments) {
   Strings words = arguments.operands;
@@ -19,17 +129,8 @@ int run_exec(const Arguments& arguments) {
                 ExitCode::Usage);
   }
   append(words, arguments.trailing);
-  const ResolvedProfile resolved = requested_profile(arguments, words);
-  const DropIn drop_in = make_shim(resolved.profile, resolved.toolchain);
-  Exports exports = build_exports(resolved.toolchain, drop_in);
-  words = with_machine_file(std::move(words), drop_in);
-  exports.variables.merge(compiler_defaults(resolved.toolchain.host));
-  if (!setting("CUKIT_BASE_DIR")) exports.variables["CUKIT_BASE_DIR"] = "auto";
-  if (const std::optional<Cluster> cluster = Cluster::from_settings()) cluster->forget_failures();
-  run_and_explain({.program = words.front(),
-                   .arguments = Strings(words.begin() + 1, words.end()),
-                   .environment = applied_exports(exports)},
-                  resolved.toolchain.toolkit);
+  if (const auto name = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", name);
+  return Exec(arguments, words).run();
 }
 
 Command describe_exec() {
@@ -39,7 +140,9 @@ Command describe_exec() {
       .summary = "Run a command for which nvcc and CUDA_HOME are the profile's, through cukit",
       .example = "cukit exec -- make -j",
       .operands = {"PROGRAM", Count::Any},
-      .options = {profile_option(),
+      .options = {{"--yes", "", "install what the build needs, and run it again after a cure", {}, "-y"},
+                  {"--add-arch", "LIST", "also build for these GPU architectures, or for `native`"},
+                  profile_option(),
                   {"--cuda", "V|PATH", "another toolkit, for this command alone"},
                   {"--host", "SPEC|PATH", "another host compiler, for this command alone"},
                   allow_unsupported_option()},

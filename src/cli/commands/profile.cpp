@@ -9,7 +9,7 @@
 #include "setup/active.hpp"
 #include "setup/architecture_choice.hpp"
 #include "setup/cross_tools.hpp"
-#include "setup/target.hpp"
+#include "setup/scope.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -101,7 +101,7 @@ void warn_of_imported_flags(const ResolvedProfile& adopted) {
 }
 
 int run_profile_import(const Arguments& arguments) {
-  const ProfileTarget target = named_target(arguments.value("--name").value_or("default"));
+  const ProfileScope scope = named_scope(arguments.value("--name").value_or("default"));
   const ImportedBatch imported = import_batch_file(arguments.operands.front());
   for (const std::string& note : imported.notes) print_note(note);
   const ScriptFlags flags = flags_of_script(imported.arguments);
@@ -116,10 +116,10 @@ int run_profile_import(const Arguments& arguments) {
   if (!choice.chosen) throw no_pair_error(choice);
   print_choice(choice);
   const ResolvedProfile adopted =
-      adopt_profile(target, profile_with_pair({.flags = flags.reusable}, *choice.chosen), print_note);
+      adopt_profile(scope, profile_with_pair({.flags = flags.reusable}, *choice.chosen), print_note);
   print_profile(adopted);
   warn_of_imported_flags(adopted);
-  print_how_to_use(target.place.name);
+  print_how_to_use(scope.place.name);
   return 0;
 }
 

@@ -22,8 +22,6 @@ SetupOptions setup_options(const Arguments& arguments) {
                        .python = arguments.value("--python"),
                        .dry_run = arguments.has("--dry-run")};
   if (const auto target = arguments.value("--target")) options.request.target = cross_target_named(*target);
-  if (!arguments.has("--yes") && !can_ask()) options.installing = Installing::LacksConsent;
-  if (arguments.has("--no-install")) options.installing = Installing::Forbidden;
   return options;
 }
 
@@ -34,13 +32,11 @@ int run_setup(const Arguments& arguments) {
     return 0;
   }
   const bool yes = arguments.has("--yes");
-  const SetupResult result =
-      set_up(options,
-             {.notify = print_note,
-              .consents_to_force =
-                  [&](const Choice& choice) { return !yes && !options.dry_run && consents_to_force(choice); },
-              .install = [&](const auto& plans) { install_plans(plans, options.request.from.mirror, yes); },
-              .add_toolset = [&](const Choice& choice) { return offer_toolset(choice, yes); }});
+  Prompts prompts = install_prompts(yes, options.request.from.mirror);
+  if (arguments.has("--no-install")) prompts.installing = Installing::Forbidden;
+  if (!yes) prompts.consents_to_force = consents_to_force;
+  prompts.add_toolset = [&](const Choice& choice) { return offer_toolset(choice, yes); };
+  const SetupResult result = set_up(options, prompts);
   for (InstallPlan plan : result.downloads) {
     plan.packages = packages_to_fetch(plan);
     print_line(plan_summary(plan, os::Stream::Out) + "\n" + package_table(plan.packages));

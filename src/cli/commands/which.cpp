@@ -6,7 +6,7 @@ namespace cukit::cli {
 namespace {
 
 int run_which(const Arguments& arguments) {
-  const ResolvedProfile resolved = requested_profile(arguments, {});
+  const ResolvedProfile resolved = profile_for_shell(arguments);
   const Path path =
       path_of_tool(resolved.toolchain, arguments.operands.empty() ? "nvcc" : arguments.operands.front());
   if (arguments.has("--json")) {

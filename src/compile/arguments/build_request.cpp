@@ -26,11 +26,6 @@ Error missing_file(const Path& file) {
                      : "check its name, and the folder that you are in");
 }
 
-// nvcc splits the value of -Xlinker at commas, takes backslashes as escapes, and passes the rest to a shell.
-std::string linker_word(const std::string& word) {
-  return replace_all(replace_all(replace_all(shell_quoted(word), "\\", "\\\\"), ",", "\\,"), "\"", "\\\"");
-}
-
 // Wheels have only the versioned file. A library that the toolkit lacks is left out: its header may be
 // behind a condition, and if it is not, the compiler's error says what to install.
 Strings link_arguments(const std::string& library, const Paths& folders) {
@@ -139,6 +134,10 @@ Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, co
            library_arguments(needs.libraries, toolkit, users.has("--library") || users.has("--cudart")));
   }
   return arguments;
+}
+
+std::string linker_word(const std::string& word) {
+  return replace_all(replace_all(replace_all(shell_quoted(word), "\\", "\\\\"), ",", "\\,"), "\"", "\\\"");
 }
 
 Strings architectures_for(const std::vector<Gpu>& gpus, const std::vector<int>& known) {

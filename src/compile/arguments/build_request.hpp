@@ -36,4 +36,7 @@ Strings build_arguments(const BuildRequest& request, const BuildNeeds& needs, co
 // With no `known` architectures the toolkit is trusted to know them all.
 Strings architectures_for(const std::vector<Gpu>& gpus, const std::vector<int>& known);
 
+// A value for -Xlinker, which nvcc splits at commas, unescapes, and passes to a shell.
+std::string linker_word(const std::string& word);
+
 }  // namespace cukit

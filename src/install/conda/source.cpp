@@ -83,7 +83,8 @@ class CondaSource final : public Source {
     // Without the shared C++ library a cross compiler links the static one, so the target's may be older.
     if (platform_.is_cross && contains(entry, "/libstdc++.so")) return std::nullopt;
     // A program would link with the stub of a library that has yet to come, and then fail to start.
-    if (plan.tool == Tool::Cuda && contains(entry, "/stubs/") && has(headers_, package.name)) return std::nullopt;
+    if (plan.tool == Tool::Cuda && contains(entry, "/stubs/") && has(headers_, package.name))
+      return std::nullopt;
     const std::string top = entry.substr(0, entry.find('/'));
     if (plan.tool != Tool::Cuda || (top != "include" && top != "bin")) return entry;
     // cuda-gdb needs Python and OpenSSL, which must not hide the user's own on PATH or from #include.
@@ -146,7 +147,8 @@ class CondaSource final : public Source {
       return kept == records->end() ? records : &(own_lists[name] = {*kept});
     };
     std::vector<Package> packages;
-    for (const CondaRecord* const record : solve_conda(roots, candidates)) packages.push_back(record->package);
+    for (const CondaRecord* const record : solve_conda(roots, candidates))
+      packages.push_back(record->package);
     return packages;
   }
 

@@ -17,7 +17,7 @@
 #include "setup/active.hpp"
 #include "setup/checks/cache_trial.hpp"
 #include "setup/checks/fast_path.hpp"
-#include "setup/target.hpp"
+#include "setup/scope.hpp"
 
 namespace cukit {
 namespace {
@@ -141,9 +141,9 @@ class SelfTest {
   // The Clang engine does not promise nvcc's bytes, so the tests use the other.
   std::string choose_pair_to_test() {
     // The user's own choice of tools fails here if it cannot be used, and no other is tested in its place.
-    if (const Profile own = earlier_profile(active_target()); !own.cuda.empty() && !own.automatic)
+    if (const Profile own = earlier_profile(active_scope()); !own.cuda.empty() && !own.automatic)
       existing_toolchain(notify_);
-    Profile profile = read_profile(one_off_profile({}, notify_));
+    Profile profile = read_profile(one_off_profile({}, {notify_}));
     profile.engine = Engine::Nvcc;
     const Path file = folder_.path() / "self-test.toml";
     write_file(file, profile_text(profile));

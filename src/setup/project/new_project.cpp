@@ -6,6 +6,7 @@
 #include "detect/detect.hpp"
 #include "install/components.hpp"
 #include "setup/active.hpp"
+#include "setup/project/release_choice.hpp"
 #include "setup/python/python.hpp"
 
 namespace cukit {
@@ -32,6 +33,22 @@ std::string project_line(std::string_view key, const std::string& value, std::st
 std::string quoted_list(Strings words) {
   for (std::string& word : words) word = toml_quoted(word);
   return words.empty() ? "" : formatted("[{}]", join(words, ", "));
+}
+
+// What the flags leave open comes from the project's own files, and from cukit's choice for it.
+ToolRequest with_project_needs(const ToolRequest& flags, const Path& folder) {
+  if (folder != real_path(".")) return flags;
+  const ProjectNeeds needs = needs_of(folder, true);
+  const FolderChoice choice = choice_for_needs(kept_choice(), needs, flags.cuda.empty());
+  const std::optional<VersionFile> stated = find_version_file();
+  ToolRequest request = layered(
+      {flags,
+       {.cuda = (stated ? stated->cuda : choice.cuda.value_or(Version())).string(), .host = choice.host}});
+  for (const Strings& found : {choice.components, needs.linked}) {
+    std::ranges::copy_if(found, std::back_inserter(request.components),
+                         [&](const std::string& name) { return !has(request.components, name); });
+  }
+  return request;
 }
 
 std::string project_text(const ToolRequest& request, const Notify& notify) {
@@ -62,7 +79,7 @@ Paths create_project(const Path& folder, const ToolRequest& request, const Notif
   if (is_file(folder)) throw Error(formatted("{} is a file", folder), "name a folder", ExitCode::Usage);
   const bool is_empty = std::ranges::all_of(
       entries_of(folder), [](const Path& entry) { return entry.filename().string().starts_with('.'); });
-  write_file_atomically(files.front(), project_text(request, notify));
+  write_file_atomically(files.front(), project_text(with_project_needs(request, folder), notify));
   if (is_empty) write_file(files.emplace_back(folder / "main.cu"), embedded_file("first_program.cu"));
   return files;
 }

@@ -49,13 +49,17 @@ Torch torch_of(const Path& python) {
 std::optional<Torch> torch_for(const Strings& command) {
   const std::optional<Path> environment = environment_for(command);
   if (!environment) return std::nullopt;
+  // One command asks several times, and each answer starts a Python.
+  static std::map<Path, std::optional<Torch>> answers;
+  const auto [answer, is_new] = answers.try_emplace(*environment);
+  if (!is_new) return answer->second;
   try {
-    Torch torch = torch_of(*environment);
-    torch.environment = environment;
-    return torch;
+    answer->second = torch_of(*environment);
   } catch (const Error&) {
     return std::nullopt;  // most environments have no PyTorch, and `setup --for-python` gives the reason
   }
+  answer->second->environment = environment;
+  return answer->second;
 }
 
 std::optional<std::string> note_on_environment(const std::string& profile_name) {

@@ -50,7 +50,7 @@ def at_terminal(user: Cukit, command: list[str], prompt: bytes = b"", keys: byte
 def test_real_build_ends_with_its_diagnosis(ready: Cukit) -> None:
     ready.write("k.cu", "")
     ready.write("Makefile", "all: ; nvcc -arch=sm_35 -c k.cu\n")
-    result = ready.run("exec", "--", "make")
+    result = ready.run("exec", "--", "make", env={"CUKIT_REPAIR": "off"})
     assert result.returncode == 2 and result.stdout == "nvcc -arch=sm_35 -c k.cu\n"
     assert result.stderr.index("make: ***") < result.stderr.index(DIAGNOSIS)
 

@@ -1,0 +1,117 @@
+#include "cli/build_steps.hpp"
+
+#include "base/files.hpp"
+#include "base/settings.hpp"
+#include "base/text.hpp"
+#include "cli/drop_in.hpp"
+#include "cli/install_prompts.hpp"
+#include "detect/detect.hpp"
+#include "detect/toolkit_layout.hpp"
+#include "exec/fixed_paths.hpp"
+#include "exec/host_arguments.hpp"
+#include "exec/journal.hpp"
+#include "exec/nvcc_repairs.hpp"
+#include "exec/step.hpp"
+#include "os/system.hpp"
+#include "os/terminal.hpp"
+#include "setup/nvcc_command.hpp"
+#include "setup/other_toolkits.hpp"
+#include "setup/project/release_choice.hpp"
+
+namespace cukit::cli {
+namespace {
+
+os::Completed held_run(const os::Command& command) {
+  return os::capture(command,
+                     {.stderr_as_terminal = os::is_terminal(os::Stream::Err), .input = os::Input::Inherited});
+}
+
+int release_messages(const os::Completed& run) {
+  if (run.ending == os::Ending::Lost) throw Error("cannot collect what the compiler printed");
+  os::write(os::Stream::Out, run.out);
+  os::write(os::Stream::Err, run.err);
+  return run.exit_code;
+}
+
+// CMake learns the toolkit's folder from this answer, also under a toolchain file that is not cukit's.
+int answer_cmake(const os::Command& nvcc, const Path& cuda_home) {
+  os::Completed run = held_run(nvcc);
+  constexpr std::string_view kLead = "#$ TOP=";
+  if (const std::size_t at = run.err.find(kLead); at != std::string::npos)
+    run.err.replace(at, run.err.find('\n', at) - at, formatted("{}{}", kLead, cuda_home));
+  return release_messages(run);
+}
+
+}  // namespace
+
+int run_nvcc_step(const Build& build, const Toolchain& toolchain, const Strings& arguments) {
+  refuse_other_release(build, toolchain.toolkit);
+  if (has(arguments, "__cmake_determine_cuda") &&
+      real_path(build.cuda_home / kShimNvcc) == real_path(toolchain.toolkit.nvcc))
+    return answer_cmake(nvcc_command(toolchain, arguments), build.cuda_home);
+  const Strings repaired = repaired_arguments(arguments, toolchain, build);
+  const Invocation invocation = whole_invocation(repaired);
+  refuse_toolkit_mix(invocation, toolchain.toolkit);
+  const auto command_for = [&](const Strings& words) {
+    os::Command nvcc = nvcc_command(toolchain, words);
+    // The cache cannot tell which file a redirected path led to, so such a source is compiled plainly.
+    if (build.includes_fixed_path)
+      nvcc.environment.merge(os::EnvironmentChanges(variables_to_rejoin_build()));
+    return nvcc;
+  };
+  const bool can_repeat = !invocation.has("--run") && !has(repaired, "-") && !has(repaired, "/dev/stdin");
+  if (!can_repeat || !may_need_second_try(build, invocation.words())) {
+    if (build.includes_fixed_path) os::replace_process(command_for(repaired));
+    return act_as_nvcc(toolchain, command_for(repaired));
+  }
+  return release_messages(
+      run_curing(build, toolchain.toolkit, repaired, install_prompts(true), [&](const Strings& words) {
+        const os::Command nvcc = command_for(words);
+        if (build.includes_fixed_path) return held_run(nvcc);
+        const CompileReport report = compile_and_print(toolchain, nvcc, [](const Printed&) {});
+        if (report.record.outcome == CompileOutcome::Passthrough) return held_run(nvcc);
+        os::Completed run{.exit_code = report.exit_code};
+        for (const Printed& printed : report.printed) {
+          run.out += printed.out;
+          run.err += printed.err;
+        }
+        return run;
+      }));
+}
+
+int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& arguments) {
+  const std::optional<Build>& build = current_build();
+  os::Command command{compiler, arguments, variables_to_rejoin_build()};
+  const HostInvocation invocation = parse_host_invocation(arguments);
+  if (build && invocation.output)
+    record(*build, Event::Output, fs::absolute(*invocation.output).lexically_normal().string());
+  // A build folder that outlives its toolkit still compiles its C and C++ files.
+  if (!invocation.has_input || !is_file(cuda_home / kShimNvcc)) os::replace_process(command);
+  const Toolkit toolkit = toolkit_at(cuda_home / kShimNvcc);
+  if (build) refuse_other_release(*build, toolkit);
+  const bool repairs = !switch_is_off("CUKIT_REPAIR");
+  const auto command_for = [&](const Strings& words) {
+    command.arguments = words;
+    if (repairs)
+      append(command.arguments, toolkit_arguments(parse_host_invocation(words), toolkit, cuda_home));
+    return command;
+  };
+  // A response file stays one unless it names a fixed path.
+  const Strings real = repairs ? with_real_paths(invocation.words, toolkit, cuda_home) : invocation.words;
+  const Strings& words = real == invocation.words ? arguments : real;
+  if (!build || invocation.reads_standard_input || !may_need_second_try(*build, words))
+    os::replace_process(command_for(words));
+  return release_messages(run_curing(*build, toolkit, words, install_prompts(true),
+                                     [&](const Strings& tried) { return held_run(command_for(tried)); }));
+}
+
+int provide_for_project(const Path& folder) {
+  const std::optional<Build>& build = current_build();
+  if (!build || !build->may_install) return 0;
+  const Toolkit toolkit = toolkit_at(build->cuda_home);
+  const Strings missing = missing_components(toolkit, components_for_needs(needs_of(folder), &toolkit));
+  if (!missing.empty()) provide_components(*build, missing, install_prompts(true));
+  return 0;
+}
+
+}  // namespace cukit::cli

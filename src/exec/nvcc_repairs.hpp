@@ -1,0 +1,17 @@
+#pragma once
+
+#include "exec/build.hpp"
+#include "profile/toolchain.hpp"
+
+namespace cukit {
+
+// The arguments of a build's nvcc command, changed only as far as it takes for them to do what they mean. The
+// journal hears of each change. NVCC_PREPEND_FLAGS and the like are unset if their flags had to be taken in.
+// Throws an Error when the build should start again with another release.
+Strings repaired_arguments(const Strings& arguments, const Toolchain& toolchain, const Build& build);
+
+// Replaces a wrapper after -ccbin with its compiler. A configured build folder needs that outside a build
+// too.
+Strings with_unwrapped_compiler(Strings arguments);
+
+}  // namespace cukit

@@ -1,0 +1,95 @@
+#include "exec/stale_products.hpp"
+
+#include <fstream>
+
+#include "base/files.hpp"
+#include "base/home.hpp"
+#include "base/text.hpp"
+#include "doctor/device_code.hpp"
+#include "setup/project/folder_choice.hpp"
+#include "setup/project/project_files.hpp"
+
+namespace cukit {
+namespace {
+
+bool holds_device_code(const Path& object) {
+  std::ifstream file(object, std::ios::binary);
+  return !read_device_code(file).empty();
+}
+
+// A build folder may lie outside the project.
+Paths configured_folders_above(const Paths& products) {
+  Paths folders;
+  for (const Path& product : products) {
+    const std::size_t at = product.generic_string().find("/CMakeFiles/");
+    for (Path place = product.generic_string().substr(0, at);
+         at != std::string::npos && place != place.parent_path(); place = place.parent_path()) {
+      if (!has(folders, place) && is_file(place / "CMakeCache.txt")) folders.push_back(place);
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : products_(journal.products()) {
+  ProjectFiles files = is_project_folder(folder) ? list_project(folder) : ProjectFiles();
+  append(files.build_folders, configured_folders_above(products_));
+  for (const Path& build_folder : files.build_folders) {
+    // One that was configured outside cukit keeps its own tools, and mixes nothing.
+    const auto names_shim = [&](const char* file) {
+      return contains(try_read_file(build_folder / file).value_or(""), shims_folder().generic_string());
+    };
+    if (names_shim("CMakeCache.txt") && !has(cmake_folders_, build_folder))
+      cmake_folders_.push_back(build_folder);
+    if (names_shim("build.ninja") && is_folder(build_folder / "meson-private"))
+      obstacle_ = formatted("Meson has configured {} with these tools; delete that folder", build_folder);
+  }
+  for (const Path& object : files.objects) {
+    const bool is_cmakes = contains(object.generic_string(), "/CMakeFiles/");
+    if (obstacle_.empty() && !is_cmakes && !has(products_, object) && holds_device_code(object))
+      obstacle_ = formatted("{} was compiled outside `cukit exec`; clean the project", object);
+  }
+}
+
+void StaleProducts::clear(const Toolkit& earlier) const {
+  for (const Path& product : products_) fs::remove(product);
+  for (const Path& folder : cmake_folders_) {
+    const Path cache = folder / "CMakeCache.txt";
+    write_file_atomically(
+        cache, cache_without_tools(read_file(cache),
+                                   {shims_folder().generic_string(), earlier.root.generic_string() + "/"}));
+    // This is where CMake keeps what it knows of each compiler.
+    for (const Path& entry : entries_of(folder / "CMakeFiles")) {
+      if (Version::parse(entry.filename().string())) fs::remove_all(entry);
+    }
+    // What was compiled outside `cukit exec` is in no journal.
+    for (const Path& object : list_project(folder).objects) {
+      if (contains(object.generic_string(), "/CMakeFiles/")) fs::remove(object);
+    }
+  }
+}
+
+std::string cache_without_tools(std::string_view cache, const Strings& stale_folders) {
+  std::string kept;
+  std::string help;
+  for (const std::string_view line : lines_of(cache)) {
+    if (line.starts_with("//")) {
+      help.append(line).push_back('\n');
+      continue;
+    }
+    const bool is_stale =
+        std::ranges::any_of(
+            stale_folders,
+            [&](const std::string& folder) { return folder != "/usr/" && contains(line, folder); }) ||
+        starts_with_any(line, {"CMAKE_PLATFORM_INFO_INITIALIZED:", "CMAKE_CUDA_HOST_COMPILER:",
+                               "CUDA_VERSION:", "FIND_PACKAGE_MESSAGE_DETAILS_CUDA"}) ||
+        (starts_with_any(line, {"CUDA_", "CUDAToolkit_"}) &&
+         (contains(line, ":FILEPATH=") || contains(line, ":PATH=") || contains(line, ":INTERNAL=")));
+    if (!is_stale) kept.append(help).append(line).push_back('\n');
+    help.clear();
+  }
+  return kept;
+}
+
+}  // namespace cukit
