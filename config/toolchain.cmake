@@ -17,6 +17,11 @@ if(_cukit_shim)
   set(CUDAToolkit_NVCC_EXECUTABLE "${_cukit_shim}/bin/nvcc" CACHE FILEPATH "nvcc, for FindCUDAToolkit")
 endif()
 
+# CMake links a target that has CUDA sources with the host compiler itself, past the wrappers of `cukit exec`.
+if(DEFINED ENV{_CUKIT_LINK_OPTIONS})
+  set(CMAKE_CUDA_STANDARD_LIBRARIES_INIT "$ENV{_CUKIT_LINK_OPTIONS}")
+endif()
+
 # CMake looks for libraries only now, so `cukit exec --yes` adds those that the project uses before it does.
 get_property(_cukit_in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
 if(DEFINED ENV{_CUKIT_INSTALLER} AND NOT _cukit_in_try_compile)

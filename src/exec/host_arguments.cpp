@@ -82,8 +82,7 @@ Strings toolkit_arguments(const HostInvocation& invocation, const Toolkit& toolk
   const bool has_source = std::ranges::any_of(invocation.words, [](const std::string& word) {
     return has(std::array{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C"}, Path(word).extension().string());
   });
-  if ((has_source || invocation.reads_standard_input ||
-       std::ranges::any_of(invocation.words, is_header_name)) &&
+  if ((has_source || has(invocation.words, "-x") || std::ranges::any_of(invocation.words, is_header_name)) &&
       !has(invocation.words, "-nostdinc")) {
     for (const Path& folder : toolkit.include_folders) append(arguments, {"-isystem", folder.string()});
   }

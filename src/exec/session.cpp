@@ -7,6 +7,7 @@
 #include "detect/names.hpp"
 #include "exec/compiler_wrappers.hpp"
 #include "exec/fixed_paths.hpp"
+#include "exec/host_arguments.hpp"
 #include "exec/stale_products.hpp"
 #include "os/system.hpp"
 #include "profile/shim.hpp"
@@ -27,6 +28,16 @@ ReleaseRange range_of(const Cure& cure, const std::string& why) {
 bool changes_host(const Cure& cure, const HostCompiler& host) {
   const std::optional<HostSpec> spec = parse_host_spec(cure.host.value_or(""));
   return spec && !spec->matches(host);
+}
+
+// nvcc gets these too, for its device link, and would split them at spaces.
+std::optional<std::string> link_options_for_cmake(const Toolchain& toolchain, const DropIn& drop_in) {
+  if (os::is_windows() || !toolchain.host.cross_processor.empty()) return std::nullopt;
+  Strings words;
+  for (const std::string& option : linker_options({"-lcudart"}, toolchain.toolkit, drop_in.cuda_home)) {
+    if (shell_quoted(option) == option && !contains(option, ",")) append(words, {"-Xlinker", option});
+  }
+  return join(words, " ");
 }
 
 }  // namespace
@@ -127,6 +138,8 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
   Exports exports = build_exports(toolchain, drop_in);
   add_compiler_wrappers(exports, toolchain.host, drop_in);
   if (!os::is_windows()) exports.prepended["PKG_CONFIG_PATH"] = {drop_in.cuda_home / kShimPackages};
+  exports.variables["_CUKIT_LINK_OPTIONS"] =
+      build.repairs ? link_options_for_cmake(toolchain, drop_in) : std::nullopt;
   exports.variables.merge(variables_of(build));
   exports.variables.merge(redirect_variables(toolchain.toolkit, drop_in, needs_.fixed_paths));
   if (!setting("CUKIT_BASE_DIR")) exports.variables["CUKIT_BASE_DIR"] = "auto";
@@ -184,7 +197,8 @@ void ExecSession::change_tools(const FolderChoice& next) {
                 "then run the same command again");
   const Toolkit earlier = toolkit();
   resolved_ = profile_for_command(options_.command, next, prompts_);
-  stale.clear(earlier);
+  Exports exports = build_exports(resolved_.toolchain, make_shim(resolved_.profile, resolved_.toolchain));
+  stale.clear(earlier, Path(exports.variables["CMAKE_TOOLCHAIN_FILE"].value_or("")).generic_string());
   keep_choice(choice_ = next);
   prompts_.notify(formatted("cukit: this folder gets {}: {}.",
                             pair_title(toolkit(), resolved_.toolchain.host), next.why));

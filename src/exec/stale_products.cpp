@@ -52,7 +52,7 @@ StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : produ
   }
 }
 
-void StaleProducts::clear(const Toolkit& earlier) const {
+void StaleProducts::clear(const Toolkit& earlier, const std::string& toolchain_file) const {
   for (const Path& product : products_) fs::remove(product);
   for (const Path& folder : cmake_folders_) {
     const Path cache = folder / "CMakeCache.txt";

@@ -15,8 +15,9 @@ class StaleProducts {
   // there is nothing of the kind.
   const std::string& obstacle() const { return obstacle_; }
 
-  // Deletes what compilers wrote under `cukit exec`, and has CMake look for its tools again.
-  void clear(const Toolkit& earlier) const;
+  // Deletes what compilers wrote under `cukit exec`, and has CMake look for its tools again, with
+  // the new toolchain file in place of an earlier one of cukit's.
+  void clear(const Toolkit& earlier, const std::string& toolchain_file) const;
 
  private:
   Paths products_;

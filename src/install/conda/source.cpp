@@ -128,6 +128,25 @@ class CondaSource final : public Source {
   }
 
  private:
+  // One folder cannot hold two files of a package, so one that is installed is the only choice. And a library
+  // that another package pulls in must be one that its headers can join later.
+  std::vector<CondaRecord> usable_records(const std::string& name, const std::vector<Package>& installed) {
+    std::vector<CondaRecord> records = *channel_.records(name);
+    const auto kept =
+        std::ranges::find_if(records, [&](const CondaRecord& one) { return has(installed, one.package); });
+    if (kept != records.end()) return {*kept};
+    if (!has(headers_, name + "-dev")) return records;
+    const std::vector<CondaRecord> headers = usable_records(name + "-dev", installed);
+    const auto has_headers = [&](const CondaRecord& library) {
+      return std::ranges::any_of(
+          headers, [&](const CondaRecord& one) { return one.package.version == library.package.version; });
+    };
+    std::vector<CondaRecord> ordered;
+    std::ranges::copy_if(records, std::back_inserter(ordered), has_headers);
+    std::ranges::remove_copy_if(records, std::back_inserter(ordered), has_headers);
+    return ordered;
+  }
+
   // Passes over the names that the channel has not loaded, and adds them to `unknown`.
   std::vector<Package> solve(const std::vector<MatchSpec>& roots, const Wanted& wanted,
                              std::set<std::string>& unknown) {
@@ -141,10 +160,8 @@ class CondaSource final : public Source {
       const std::vector<CondaRecord>* const records = channel_.records(name);
       if (records == nullptr) unknown.insert(name);
       if (records == nullptr) return records;
-      // One folder cannot hold two files of a package, so one that is installed is the only choice.
-      const auto kept = std::ranges::find_if(
-          *records, [&](const CondaRecord& record) { return has(wanted.preferred, record.package); });
-      return kept == records->end() ? records : &(own_lists[name] = {*kept});
+      if (wanted.preferred.empty() && !has(headers_, name + "-dev")) return records;
+      return &(own_lists[name] = usable_records(name, wanted.preferred));
     };
     std::vector<Package> packages;
     for (const CondaRecord* const record : solve_conda(roots, candidates))

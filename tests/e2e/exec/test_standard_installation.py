@@ -118,10 +118,11 @@ def test_find_package_cuda_builds_through_cukit(machine: BareMachine) -> None:
 def test_cmake_in_another_folder_gets_its_library_and_starts_outside(machine: BareMachine) -> None:
     project = machine.cukit.temporary
     (project / "p").mkdir()
-    (project / "p/a.cpp").write_text("#include <nvrtc.h>\nint main() { int a, b; return nvrtcVersion(&a, &b); }\n")
+    (project / "p/a.cu").write_text("#include <nvrtc.h>\nint main() { int a, b; return nvrtcVersion(&a, &b); }\n")
     (project / "p/CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.22)\nproject(p CXX CUDA)\nfind_package(CUDAToolkit REQUIRED)\n"
-        "add_executable(a a.cpp)\ntarget_link_libraries(a CUDA::nvrtc)\n"
+        "add_executable(a a.cu)\ntarget_link_libraries(a CUDA::nvrtc)\n"
+        "set_target_properties(a PROPERTIES CUDA_SEPARABLE_COMPILATION ON)\n"
     )
     assert "again" not in machine.builds('cmake -S "$TMPDIR/p" -B out').stderr
     machine.ok("cmake", "--build", "out")
