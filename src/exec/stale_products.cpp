@@ -56,9 +56,12 @@ void StaleProducts::clear(const Toolkit& earlier, const std::string& toolchain_f
   for (const Path& product : products_) fs::remove(product);
   for (const Path& folder : cmake_folders_) {
     const Path cache = folder / "CMakeCache.txt";
-    write_file_atomically(
-        cache, cache_without_tools(read_file(cache),
-                                   {shims_folder().generic_string(), earlier.root.generic_string() + "/"}));
+    std::string text = cache_without_tools(
+        read_file(cache), {shims_folder().generic_string(), earlier.root.generic_string() + "/"});
+    // CMake reads the variable of this name only in a new build folder.
+    if (!toolchain_file.empty() && !contains(text, "\nCMAKE_TOOLCHAIN_FILE:"))
+      text += formatted("CMAKE_TOOLCHAIN_FILE:FILEPATH={}\n", toolchain_file);
+    write_file_atomically(cache, text);
     // This is where CMake keeps what it knows of each compiler.
     for (const Path& entry : entries_of(folder / "CMakeFiles")) {
       if (Version::parse(entry.filename().string())) fs::remove_all(entry);
