@@ -19,6 +19,13 @@ std::string process_id_space() {
   return problem || boot_id().empty() ? "" : formatted("{} {} {} ", host_name(), boot_id(), name_space);
 }
 
+// Zero if the process is gone. Its file reads "id (name) state parent ...", where the name may hold anything.
+std::int64_t parent_of(const Path& process) {
+  const std::string status = try_read_file(process / "stat").value_or("");
+  const Strings fields = split(status.substr(status.rfind(')') + 1), " ");
+  return fields.size() > 1 ? parse_integer(fields[1]).value_or(0) : 0;
+}
+
 }  // namespace
 
 const std::string& boot_id() {
@@ -39,12 +46,7 @@ std::vector<pid_t> children_of(pid_t parent) {
   std::vector<pid_t> children;
   for (const Path& entry : entries_of("/proc")) {
     const std::optional<std::int64_t> id = parse_integer(entry.filename().string());
-    if (!id) continue;
-    // "id (name) state parent ...", where the name may hold anything.
-    const std::optional<std::string> status = try_read_file(entry / "stat");
-    if (!status) continue;
-    const Strings fields = split(status->substr(status->rfind(')') + 1), " ");
-    if (fields.size() > 1 && parse_integer(fields[1]) == parent) children.push_back(static_cast<pid_t>(*id));
+    if (id && parent_of(entry) == parent) children.push_back(static_cast<pid_t>(*id));
   }
   return children;
 }
@@ -54,6 +56,18 @@ std::string name_of_process(pid_t id) {
 }
 
 std::string parent_program() { return name_of_process(getppid()); }
+
+std::map<std::string, std::string> variables_of_ancestor_with(std::string_view name) {
+  for (std::int64_t id = getppid(); id > 1; id = parent_of(formatted("/proc/{}", id))) {
+    const std::string text = try_read_file(formatted("/proc/{}/environ", id)).value_or("");
+    if (!contains(text, name)) continue;
+    std::map<std::string, std::string> variables;
+    for (const std::string& entry : split(text, std::string_view("\0", 1)))
+      variables.emplace(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+    if (variables.contains(std::string(name))) return variables;
+  }
+  return {};
+}
 
 bool is_short_of_processes() {
   constexpr rlim_t kAmple = 128;

@@ -31,6 +31,8 @@ bool has_ended(std::string_view identity) {
 }
 
 std::string parent_program() { return {}; }
+std::map<std::string, std::string> variables_of_ancestor_with(std::string_view /*name*/) { return {}; }
+
 bool is_short_of_processes() { return false; }
 
 // The C runtime's argv has been through a code page, and MinGW's has had its wildcards expanded.

@@ -9,6 +9,7 @@
 #include "cli/drop_in.hpp"
 #include "cli/help.hpp"
 #include "cli/parser.hpp"
+#include "detect/toolkit_layout.hpp"
 #include "exec/compiler_wrappers.hpp"
 #include "os/files.hpp"
 #include "os/interrupt.hpp"
@@ -61,9 +62,11 @@ bool is_nvcc_name(const Path& program) {
 int dispatch(Strings words) {
   const bool started_as_nvcc = is_nvcc_name(words.front());
   words.erase(words.begin());
+  const bool is_wrapper = words.size() >= 3 && words[0] == kHostCompilerOption;
+  if (is_wrapper || Path(os::variable("CUKIT_PROFILE").value_or("")).filename() == kShimProfile)
+    find_build_above();
   step_out_of_build();
-  if (words.size() >= 3 && words[0] == kHostCompilerOption)
-    return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
+  if (is_wrapper) return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
   if (words.size() == 2 && words[0] == "--provide-for") return provide_for_project(words[1]);
   const bool compiles = started_as_nvcc || (!words.empty() && is_nvcc_name(words.front()));
   for (const std::string& note : unknown_variables()) {

@@ -62,6 +62,14 @@ os::EnvironmentChanges variables_of(const Build& build) {
            build.may_install ? std::optional(os::current_executable().string()) : std::nullopt}};
 }
 
+void find_build_above() {
+  if (os::variable(kBuildVariable)) return;
+  for (const auto& [name, value] : os::variables_of_ancestor_with(kBuildVariable)) {
+    const bool is_cukits = starts_with_any(name, {"CUKIT_", "XDG_", kBuildVariable}) || name == "HOME";
+    if (is_cukits && !os::variable(name)) os::set_variable(name, value);
+  }
+}
+
 void step_out_of_build() {
   if (const std::optional<std::string> value = os::variable(kBuildVariable))
     outer_build().build = decoded_build(*value);

@@ -24,6 +24,10 @@ struct Build {
 
 os::EnvironmentChanges variables_of(const Build& build);
 
+// SCons and others give a compiler a bare environment. This takes the build and cukit's settings from the
+// process above that still has them.
+void find_build_above();
+
 // A build shows its programs other compilers and another /usr/local/cuda. cukit must see the machine as it
 // is, so it takes those variables out of its own environment. Call this first, before any thread runs.
 void step_out_of_build();

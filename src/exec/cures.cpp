@@ -42,6 +42,12 @@ std::string with_source_lines(std::string_view log) {
 Cure cure_in(const std::vector<ExplainedFinding>& findings, std::string_view log) {
   Cure whole;
   for (const ExplainedFinding& finding : findings) {
+    // CMake's modules spell a library's name in many ways, such as CUDNN_LIBRARY or CUDA_curand_LIBRARY.
+    for (const Component& component : known_components()) {
+      if (finding.id == "cmake-library-missing" && !finding.cure && !component.headers.empty() &&
+          contains(lower_case(finding.evidence), component.name))
+        whole.components.push_back(component.name);
+    }
     if (!finding.cure) continue;
     append(whole.components, finding.cure->components);
     if (!whole.host) whole.host = finding.cure->host;

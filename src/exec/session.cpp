@@ -3,6 +3,7 @@
 #include "base/memo.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/names.hpp"
 #include "exec/compiler_wrappers.hpp"
@@ -197,15 +198,20 @@ void ExecSession::change_tools(const FolderChoice& next) {
                 "then run the same command again");
   const Toolkit earlier = toolkit();
   resolved_ = profile_for_command(options_.command, next, prompts_);
-  Exports exports = build_exports(resolved_.toolchain, make_shim(resolved_.profile, resolved_.toolchain));
-  stale.clear(earlier, Path(exports.variables["CMAKE_TOOLCHAIN_FILE"].value_or("")).generic_string());
   keep_choice(choice_ = next);
+  const DropIn drop_in = make_shim(resolved_.profile, resolved_.toolchain);
+  const Path cmake_file =
+      build_exports(resolved_.toolchain, drop_in).variables["CMAKE_TOOLCHAIN_FILE"].value_or("");
+  stale.clear(earlier, cmake_file.generic_string(), machine_file_for(drop_in));
+  for (const Path& folder : stale.meson_folders())
+    os::run_attached({"ninja", {"-C", folder.string(), "build.ninja"}, begin_build(true, false).environment});
   prompts_.notify(formatted("cukit: this folder gets {}: {}.",
                             pair_title(toolkit(), resolved_.toolchain.host), next.why));
 }
 
 void ExecSession::carry_out(const Cure& cure, const std::string& why) {
-  const Strings architectures = journal_.events(Event::Architecture);
+  Strings architectures = journal_.events(Event::Architecture);
+  std::ranges::sort(architectures, {}, parse_architecture);
   const Strings missing = missing_components(toolkit(), cure.components);
   const bool keeps_release = architectures.empty() && range_of(cure, why).holds(toolkit().version);
   const bool keeps_host = !changes_host(cure, resolved_.toolchain.host);

@@ -30,6 +30,15 @@ Paths configured_folders_above(const Paths& products) {
   return folders;
 }
 
+// Meson answers an unreadable state by configuring afresh, with the options that it was first given.
+void forget_mesons_tools(const Path& state, const std::string& machine_file) {
+  std::string options = read_file(state / "cmd_line.txt");
+  const std::size_t at = options.find(shims_folder().generic_string());
+  if (at != std::string::npos) options.replace(at, options.find('\'', at) - at, machine_file);
+  write_file_atomically(state / "cmd_line.txt", options);
+  write_file_atomically(state / "coredata.dat", "");
+}
+
 }  // namespace
 
 StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : products_(journal.products()) {
@@ -43,7 +52,7 @@ StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : produ
     if (names_shim("CMakeCache.txt") && !has(cmake_folders_, build_folder))
       cmake_folders_.push_back(build_folder);
     if (names_shim("build.ninja") && is_folder(build_folder / "meson-private"))
-      obstacle_ = formatted("Meson has configured {} with these tools; delete that folder", build_folder);
+      meson_folders_.push_back(build_folder);
   }
   for (const Path& object : files.objects) {
     const bool is_cmakes = contains(object.generic_string(), "/CMakeFiles/");
@@ -52,15 +61,17 @@ StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : produ
   }
 }
 
-void StaleProducts::clear(const Toolkit& earlier, const std::string& toolchain_file) const {
+void StaleProducts::clear(const Toolkit& earlier, const std::string& cmake_file,
+                          const std::string& meson_file) const {
   for (const Path& product : products_) fs::remove(product);
+  for (const Path& folder : meson_folders_) forget_mesons_tools(folder / "meson-private", meson_file);
   for (const Path& folder : cmake_folders_) {
     const Path cache = folder / "CMakeCache.txt";
     std::string text = cache_without_tools(
         read_file(cache), {shims_folder().generic_string(), earlier.root.generic_string() + "/"});
     // CMake reads the variable of this name only in a new build folder.
-    if (!toolchain_file.empty() && !contains(text, "\nCMAKE_TOOLCHAIN_FILE:"))
-      text += formatted("CMAKE_TOOLCHAIN_FILE:FILEPATH={}\n", toolchain_file);
+    if (!cmake_file.empty() && !contains(text, "\nCMAKE_TOOLCHAIN_FILE:"))
+      text += formatted("CMAKE_TOOLCHAIN_FILE:FILEPATH={}\n", cmake_file);
     write_file_atomically(cache, text);
     // This is where CMake keeps what it knows of each compiler.
     for (const Path& entry : entries_of(folder / "CMakeFiles")) {

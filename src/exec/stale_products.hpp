@@ -11,17 +11,21 @@ class StaleProducts {
  public:
   StaleProducts(const Path& folder, const Journal& journal);
 
-  // Names something that cukit did not make, or cannot renew, and what the user can do about it. Empty if
+  // Names something that cukit did not make, and what the user can do about it. Empty if
   // there is nothing of the kind.
   const std::string& obstacle() const { return obstacle_; }
 
-  // Deletes what compilers wrote under `cukit exec`, and has CMake look for its tools again, with
-  // the new toolchain file in place of an earlier one of cukit's.
-  void clear(const Toolkit& earlier, const std::string& toolchain_file) const;
+  // Deletes what compilers wrote under `cukit exec`, and has CMake and Meson look for their tools again. The
+  // files are those that a new build folder would get.
+  void clear(const Toolkit& earlier, const std::string& cmake_file, const std::string& meson_file) const;
+
+  // Ninja must bring these up to date, in the new build, before Meson can read them.
+  const Paths& meson_folders() const { return meson_folders_; }
 
  private:
   Paths products_;
   Paths cmake_folders_;
+  Paths meson_folders_;
   std::string obstacle_;
 };
 

@@ -34,6 +34,8 @@ std::string process_identity();
 bool has_ended(std::string_view identity);
 // The name of the program that started this one; empty if that is hidden.
 std::string parent_program();
+// The variables that the nearest process above this one with that variable started with. None on Windows.
+std::map<std::string, std::string> variables_of_ancestor_with(std::string_view name);
 // Whether this user may start so few processes and threads that a compiler needs them all.
 bool is_short_of_processes();
 

@@ -76,6 +76,7 @@ std::string cmake_toolkit_rules(const Toolchain& toolchain, const DropIn& drop_i
   // Windows has no system folder in which another toolkit's libraries could lie.
   if (!os::is_windows()) {
     text += formatted("set(_cukit_shim {})\n", cmake_word(drop_in.cuda_home));
+    text += formatted("set(_cukit_root {})\n", cmake_word(toolkit.root));
     text += "set(_cukit_include_folders";
     for (const Path& folder : toolkit.include_folders) text += "\n  " + cmake_word(folder);
     text += ")\nset(_cukit_library_folders";

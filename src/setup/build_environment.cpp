@@ -78,15 +78,19 @@ CmakeSettings cmake_settings(const Toolchain& toolchain) {
   return settings;
 }
 
-Strings with_machine_file(Strings command, const DropIn& drop_in) {
+std::string machine_file_for(const DropIn& drop_in) {
   const std::string nvcc = drop_in.nvcc.generic_string();
+  if (nvcc.find_first_of("'\r\n") != std::string::npos) return "";
+  return written_toolchain_file(formatted("[binaries]\ncuda = '{}'\n", nvcc), "ini");
+}
+
+Strings with_machine_file(Strings command, const DropIn& drop_in) {
   if (command.size() < 2 || Path(command[0]).stem() != "meson" || command[1] != "setup" ||
-      any_starts_with(command, {"--native-file", "--cross-file"}) ||
-      nvcc.find_first_of("'\r\n") != std::string::npos) {
+      any_starts_with(command, {"--native-file", "--cross-file"})) {
     return command;
   }
-  const std::string file = written_toolchain_file(formatted("[binaries]\ncuda = '{}'\n", nvcc), "ini");
-  if (!file.empty()) command.insert(command.begin() + 2, "--native-file=" + file);
+  if (const std::string file = machine_file_for(drop_in); !file.empty())
+    command.insert(command.begin() + 2, "--native-file=" + file);
   return command;
 }
 

@@ -12,6 +12,9 @@ Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in);
 
 CmakeSettings cmake_settings(const Toolchain& toolchain);
 
+// A file for Meson that names the drop-in; empty if none can be written.
+std::string machine_file_for(const DropIn& drop_in);
+
 // Meson would record only the name nvcc, and a later build take whichever is on PATH. So `meson setup` gets a
 // file with the full path, unless it has a machine file of the user's.
 Strings with_machine_file(Strings command, const DropIn& drop_in);

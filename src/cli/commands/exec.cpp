@@ -36,7 +36,9 @@ std::string command_with_consent(const Arguments& arguments, const Strings& comm
 std::string no_cure_sentence(const std::vector<ExplainedFinding>& findings) {
   const std::optional<SourceLine> fault = findings.empty() ? std::nullopt : findings.front().source_line;
   return formatted("no toolkit, component or compiler that cukit can get cures this.{}",
-                   fault ? formatted(" The fault is at {}:{}.", fault->file, fault->line) : "");
+                   fault && !contains(fault->file, ".cudafe1.")
+                       ? formatted(" The fault is at {}:{}.", fault->file, fault->line)
+                       : "");
 }
 
 class Exec {
@@ -94,8 +96,16 @@ class Exec {
       return false;
     };
     if (effect.empty()) return explain_failure(no_cure_sentence(findings));
-    if (!may_rerun || (!consents_ && (!can_ask() || switch_is_on("CUKIT_OFFLINE"))))
-      return explain_failure(formatted("to {} and build again, run\n  {}", effect, with_consent_));
+    if (!may_rerun || (!consents_ && (!can_ask() || switch_is_on("CUKIT_OFFLINE")))) {
+      // One command does all that the cure takes, so it stands in for the finding's own advice.
+      const std::string advice = formatted("run `{}` to {} and build again", with_consent_, effect);
+      std::vector<ExplainedFinding> advised = findings;
+      for (ExplainedFinding& finding : advised) finding.fix = finding.cure ? advice : finding.fix;
+      if (!advised.empty()) print_note("\ncukit: " + findings_text(advised, os::Stream::Err));
+      if (std::ranges::none_of(advised, [](const ExplainedFinding& one) { return one.cure.has_value(); }))
+        print_note("cukit: " + advice);
+      return false;
+    }
     const std::string cause = findings.empty() ? "the build needs it" : findings.front().cause;
     if (!consents_) {
       print_note("\ncukit: " + cause);

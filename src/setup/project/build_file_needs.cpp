@@ -64,6 +64,12 @@ Strings read_build_file(std::string_view text, const std::string& name, ProjectN
         if (component && is_part_of_toolkit(*component)) needs.linked.push_back(component->name);
       });
     }
+    // FindCUDA's variables: CUDA_curand_LIBRARY, CUDA_CUBLAS_LIBRARIES.
+    for_each_after(line, "${CUDA_", [&](std::string_view rest) {
+      const std::optional<Component> component =
+          component_with_library(lower_case(rest.substr(0, rest.find("_LIBRAR"))));
+      if (component && is_part_of_toolkit(*component)) needs.linked.push_back(component->name);
+    });
     for_each_after(line, "/usr/local/cuda-", [&](std::string_view rest) {
       if (!leading_number(rest).empty())
         needs.fixed_paths.push_back(formatted("/usr/local/cuda-{}", leading_number(rest)));

@@ -16,8 +16,10 @@ struct FilePattern {
   FileRole role;
 };
 
-// The first that fits decides. CMake's modules for finding things name every library, used or not.
+// The first that fits decides. A copy of CUDA's header, or a CMake module for finding things, names far more
+// than the project uses.
 constexpr auto kFilePatterns = std::to_array<FilePattern>({
+    {"cuda.h", FileRole::None},
     {"*.cu", FileRole::CudaSource},
     {"*.cuh", FileRole::CudaSource},
     {"*.c", FileRole::Source},

@@ -89,6 +89,15 @@ def test_configured_cmake_folder_follows_the_cure_and_keeps_its_options(machine:
     assert "libcudart.so.13" not in machine.ok("ldd", "out/mine").stdout
 
 
+def test_configured_meson_folder_follows_the_cure_and_keeps_its_options(machine: BareMachine) -> None:
+    write_project(machine.cukit, HIDDEN_OLD_CALL)
+    machine.cukit.write("meson.build", "project('p', 'cpp', 'cuda')\nstatic_library('a', 'main.cu', 'old.cu')\n")
+    machine.ok(PROGRAM, "exec", "--", "meson", "setup", "out", "-Dcuda_args=-DMINE")
+    machine.builds("meson compile -C out")
+    rules = (machine.cukit.folder / "out/build.ninja").read_text()
+    assert "-DMINE" in rules and "cuda-12.9" in rules and f"cuda-{RELEASE}" not in rules
+
+
 def test_architecture_that_another_release_has_chooses_it(machine: BareMachine) -> None:
     machine.cukit.write("a.cu", MAIN)
     flags = " ".join(f"-gencode arch=compute_{number},code=sm_{number}" for number in (30, 70, 86))

@@ -79,3 +79,7 @@ def test_build_that_the_gpu_cannot_run_is_noted_and_mended(project: Cukit) -> No
     assert "--add-arch native" in build(project, command, **gpu).stderr
     assert build(project, command, "--add-arch", "native", **gpu).stderr == ""
     assert images(project) == {"sm_80", "sm_90"}
+
+
+def test_step_with_a_bare_environment_is_still_repaired(project: Cukit) -> None:
+    assert "left out sm_30" in build(project, f'env -i PATH=/usr/bin "$CUDACXX" {OLD_AND_NEW} -c a.cu').stderr
