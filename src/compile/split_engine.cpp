@@ -8,8 +8,9 @@
 namespace cukit {
 namespace {
 
-// With one thread cicc would not divide the module, and its code would depend on how busy the machine is.
-constexpr unsigned kFewestCiccThreads = 2;
+// With one thread, cicc would not divide the module and ptxas would order its symbols differently. The output
+// would then depend on how busy the machine is.
+constexpr unsigned kFewestThreads = 2;
 
 bool offers_split(const Path& program, const os::EnvironmentChanges& environment) {
   const os::Command help{program, {"--help"}, environment};
@@ -41,8 +42,7 @@ OrPassthrough<Plan> SplitEngine::plan(const Invocation& invocation, Runner& runn
       continue;
     // cicc has no help of its own.
     const Path& asked = is_cicc ? nvcc_ : stage.command.program;
-    if (offers_split(asked, stage.command.environment))
-      stage = split_stage(std::move(stage), is_cicc ? kFewestCiccThreads : 1);
+    if (offers_split(asked, stage.command.environment)) stage = split_stage(std::move(stage), kFewestThreads);
   }
   return planned;
 }

@@ -55,20 +55,21 @@ def test_build_splits_ptxas_and_keeps_the_code_while_the_drop_in_keeps_the_bytes
 def test_the_thread_count_changes_neither_bytes_nor_hits(ready: Cukit, split: str, option: str) -> None:
     one = {"CUKIT_SPLIT": split, "CUKIT_JOBS": "1"}
     many = {"CUKIT_SPLIT": split}
-    assert cubin(ready, DROP_IN, one) == nvccs_cubin(ready, option)
-    ready.ok(*DROP_IN, env=many | {"CUKIT_CACHE": "verify"})
+    # In relocatable code, a single thread puts the kernels in another order.
+    command = [*DROP_IN, "-rdc=true"]
+    assert cubin(ready, command, one) == nvccs_cubin(ready, "-rdc=true", option)
+    ready.ok(*command, env=many | {"CUKIT_CACHE": "verify"})
     before = hits(ready)
-    ready.ok(*DROP_IN, env=many)
+    ready.ok(*command, env=many)
     assert hits(ready) == before + 1
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
-def test_tools_get_as_many_threads_as_there_are_idle_slots(ready: Cukit) -> None:
+def test_tools_get_as_many_threads_as_there_are_idle_slots_and_at_least_two(ready: Cukit) -> None:
     nvcc = nvcc_whose_ptxas(ready, 'echo "$*" > arguments')
-    for jobs in "12":
-        env = {"CUKIT_SPLIT": "ptxas", "CUKIT_JOBS": jobs, "CUKIT_CACHE": "off"}
+    for jobs in range(1, min(len(os.sched_getaffinity(0)), 3) + 1):
+        env = {"CUKIT_SPLIT": "ptxas", "CUKIT_JOBS": str(jobs), "CUKIT_CACHE": "off"}
         cubin(ready, [str(nvcc), *DROP_IN[1:]], env)
-        assert (ready.folder / "arguments").read_text().endswith(f" -split-compile {jobs}\n")
+        assert (ready.folder / "arguments").read_text().endswith(f" -split-compile {max(jobs, 2)}\n")
 
 
 def test_the_variable_beats_the_profile_which_beats_the_settings(ready: Cukit) -> None:
