@@ -15,8 +15,9 @@ namespace cukit {
 bool is_under_ccache() { return os::variable("CCACHE_DISABLE") || os::parent_program() == "ccache"; }
 
 Strings ccache_arguments(const Toolchain& toolchain, const Path& base) {
+  const Strings only_arch = only_arch_words(only_architectures(toolchain.host));
   // A shim's nvcc is a different file for each profile already.
-  if (Path(toolchain.profile_name).filename() == kShimProfile && base.empty()) return {};
+  if (Path(toolchain.profile_name).filename() == kShimProfile && base.empty() && only_arch.empty()) return {};
   const std::string key = KeyBuilder()
                               .add_stamp(toolchain.toolkit.nvcc)
                               .add_stamp(toolchain.host.path)
@@ -25,7 +26,7 @@ Strings ccache_arguments(const Toolchain& toolchain, const Path& base) {
                               .add_number(static_cast<int>(toolchain.engine))
                               .add_number(toolchain.split ? static_cast<int>(*toolchain.split) : -1)
                               .add(setting("CUKIT_SPLIT").value_or(""))
-                              .add_list(only_arch_words(only_architectures(toolchain.host)))
+                              .add_list(only_arch)
                               .add_stamp(toolchain.clang.value_or(""))
                               .add(base.string())
                               .key();
