@@ -9,10 +9,12 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "child.hpp"
 #include "descriptor.hpp"
 #include "os/interrupt.hpp"
 #include "os/terminal.hpp"
+#include "quiet_library.hpp"
 
 namespace cukit::os {
 namespace {
@@ -72,9 +74,7 @@ int milliseconds_until(const std::optional<Clock::time_point>& deadline) {
   return static_cast<int>(std::max<std::int64_t>(left.count(), 0));
 }
 
-}  // namespace
-
-Completed capture(const Command& command, const CaptureOptions& options) {
+Completed capture_once(const Command& command, const CaptureOptions& options) {
   throw_if_interrupted();
   const Descriptor input = open_input(options.input);
   Channel out = open_pipe();
@@ -118,6 +118,20 @@ Completed capture(const Command& command, const CaptureOptions& options) {
   result.lost_write = status.lost_write;
   char unread = 0;
   result.read_input = options.input == Input::Detected && read(input.get(), &unread, 1) != 1;
+  return result;
+}
+
+}  // namespace
+
+Completed capture(const Command& command, const CaptureOptions& options) {
+  if (options.monitor == nullptr || !options.remembers_links || command.environment.contains("LD_PRELOAD") ||
+      quiet_library_path().empty())
+    return capture_once(command, options);
+  Command quiet = command;
+  quiet.environment["LD_PRELOAD"] = quiet_library_path();
+  Completed result = capture_once(quiet, options);
+  // The loader names a library that it cannot use, as in a 32-bit program.
+  if (contains(result.err, quiet_library_path())) return capture_once(command, options);
   return result;
 }
 

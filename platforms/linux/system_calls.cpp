@@ -14,6 +14,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "quiet_library.hpp"
 
 namespace cukit::os {
 namespace {
@@ -184,6 +185,7 @@ bool SystemCallDecoder::decode(pid_t thread, const SystemCall& call, bool can_fa
     return true;
   }
   const Access access = is_in_loader(thread, call.instruction) ? Access::Load : access_of(*shape, call);
+  if (access == Access::Load && path.starts_with("/proc/") && path == quiet_library_path()) return true;
   if (can_fail && access == Access::Read && monitor_.finds_missing(path)) return false;
   monitor_.before(access, path);
   return true;

@@ -16,6 +16,7 @@ function(cukit_add_preload name)
 endfunction()
 
 cukit_add_preload(pause)
+cukit_add_preload(quiet)
 cukit_add_preload(redirect)
 # Before glibc 2.34, dlsym is in a library that not every program loads.
 target_link_options(cukit_redirect PRIVATE LINKER:--no-as-needed -l:libdl.so.2)

@@ -47,10 +47,12 @@ os::Completed ToolRun::run_afresh(os::FileMonitor* observer) const {
     if (recorder != nullptr) recorder->before(access, path);
     observer->before(access, path);
   });
-  os::CaptureOptions options{.stop = stop,
-                             .stderr_as_terminal = context->to_terminal(),
-                             .monitor = recorder,
-                             .input = os::Input::Detected};
+  os::CaptureOptions options{
+      .stop = stop,
+      .stderr_as_terminal = context->to_terminal(),
+      .monitor = recorder,
+      .input = os::Input::Detected,
+      .remembers_links = stage.tool == ToolKind::Preprocessor && !stage.prints_context};
   if (observer != nullptr) options.monitor = &both;
   return os::capture(stage.command, options);
 }
