@@ -17,6 +17,9 @@
 
 #include "descriptor.hpp"
 #include "os/interrupt.hpp"
+#include "os/system.hpp"
+#include "os/terminal.hpp"
+#include "status_line.hpp"
 
 namespace cukit::os {
 namespace {
@@ -51,6 +54,14 @@ class Tap {
       ioctl(source(), TIOCSWINSZ, &size);
   }
 
+  bool is_terminal() const { return is_terminal_; }
+
+  // The screen is left alone by a job in the background, and while a program reads single keys.
+  void show_status(std::string_view text) {
+    const bool may_draw = tcgetpgrp(stream_) == getpgrp() && (mode_.c_lflag & ICANON) != 0;
+    write_all(status_.show(may_draw ? text : "", terminal_width(Stream::Err)));
+  }
+
   // Returns how many bytes were waiting.
   std::size_t pass_on() {
     std::array<char, 65'536> buffer;
@@ -58,7 +69,7 @@ class Tap {
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
     copy_input_mode();
     // Closing our end gives the command the SIGPIPE that it would have had from the real stream.
-    if (count <= 0 || !write_all({buffer.data(), static_cast<std::size_t>(count)})) {
+    if (count <= 0 || !write_all(status_.around({buffer.data(), static_cast<std::size_t>(count)}))) {
       ours_.close();
       return 0;
     }
@@ -124,6 +135,7 @@ class Tap {
   termios mode_{};
   std::optional<off_t> file_start_;
   std::string kept_;
+  StatusLine status_;
 };
 
 // Streams that lead to one place share a tap, which keeps their lines in order.
@@ -160,26 +172,36 @@ void pass_signals_to(pid_t command) {
 }
 
 // Waits for output or for `event`, and passes the output on.
-void relay(std::vector<Tap>& taps, int event) {
+void relay(std::vector<Tap>& taps, int event, int most_milliseconds = -1) {
   std::array<pollfd, 3> watched = {
       {{taps.front().source(), POLLIN, 0}, {taps.back().source(), POLLIN, 0}, {event, POLLIN, 0}}};
-  poll(watched.data(), watched.size(), -1);
+  poll(watched.data(), watched.size(), most_milliseconds);
   for (std::size_t index = 0; index < taps.size(); ++index) {
     if (watched.at(index).revents != 0) taps[index].pass_on();
   }
 }
 
-int relay_until_exit(pid_t command, std::vector<Tap>& taps, const sigset_t& events) {
+int relay_until_exit(pid_t command, std::vector<Tap>& taps, const sigset_t& events,
+                     const std::function<std::string()>& status_text) {
   const Descriptor signals(signalfd(-1, &events, SFD_CLOEXEC | SFD_NONBLOCK));
+  constexpr std::chrono::milliseconds kTick(1000);
+  const bool has_status =
+      taps.size() == 1 && taps.front().is_terminal() && variable("TERM").value_or("dumb") != "dumb";
+  std::chrono::steady_clock::time_point shown;
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
-    relay(taps, signals.get());
+    if (const auto now = std::chrono::steady_clock::now(); has_status && now - shown >= kTick) {
+      taps.front().show_status(status_text());
+      shown = now;
+    }
+    relay(taps, signals.get(), has_status ? static_cast<int>(kTick.count()) : -1);
     signalfd_siginfo event{};
     if (read(signals.get(), &event, sizeof event) <= 0 || event.ssi_signo != SIGWINCH) continue;
     for (const Tap& tap : taps) tap.copy_size();
     kill(command, SIGWINCH);  // it may have asked for the size before the copy
   }
   relayed_command = 0;
+  if (has_status) taps.front().show_status("");
   return status;
 }
 
@@ -213,7 +235,7 @@ void finish_relay(std::vector<Tap>& taps) {
 
 }  // namespace
 
-Relayed run_with_relay(const Command& command) {
+Relayed run_with_relay(const Command& command, const std::function<std::string()>& status_text) {
   int waiting = 0;
   Relayed result{.had_input = isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 &&
                               waiting > 0};
@@ -244,7 +266,7 @@ Relayed run_with_relay(const Command& command) {
   const sighandler_t on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
   pass_signals_to(child);
   pthread_sigmask(SIG_SETMASK, &events, nullptr);
-  const int status = relay_until_exit(child, taps, events);
+  const int status = relay_until_exit(child, taps, events, status_text);
   for (const int number : kPassedSignals) std::signal(number, SIG_DFL);
   pthread_sigmask(SIG_SETMASK, &original, nullptr);
   finish_relay(taps);

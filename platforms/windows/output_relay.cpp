@@ -88,7 +88,7 @@ class Tap {
 
 }  // namespace
 
-Relayed run_with_relay(const Command& command) {
+Relayed run_with_relay(const Command& command, const std::function<std::string()>& /*status_text*/) {
   const bool had_input = GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_DISK;
   Tap out(GetStdHandle(STD_OUTPUT_HANDLE));
   Tap err(GetStdHandle(STD_ERROR_HANDLE));

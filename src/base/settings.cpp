@@ -30,6 +30,7 @@ constexpr auto kSettingRows = std::to_array<SettingRow>({
     {"offline", SettingKind::Switch},
     {"only_arch", SettingKind::Word},
     {"plain", SettingKind::Switch},
+    {"progress", SettingKind::Switch},
     {"remote_ca_cert", SettingKind::Place},
     {"remote_cache", SettingKind::PlaceOrWord},
     {"remote_cache_readonly", SettingKind::Switch},

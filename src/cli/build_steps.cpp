@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/drop_in.hpp"
+#include "cli/host_compile.hpp"
 #include "cli/install_prompts.hpp"
 #include "detect/detect.hpp"
 #include "detect/toolkit_layout.hpp"
@@ -24,13 +25,6 @@ namespace {
 os::Completed held_run(const os::Command& command) {
   return os::capture(command,
                      {.stderr_as_terminal = os::is_terminal(os::Stream::Err), .input = os::Input::Inherited});
-}
-
-int release_messages(const os::Completed& run) {
-  if (run.ending == os::Ending::Lost) throw Error("cannot collect what the compiler printed");
-  os::write(os::Stream::Out, run.out);
-  os::write(os::Stream::Err, run.err);
-  return run.exit_code;
 }
 
 // CMake learns the toolkit's folder from this answer, also under a toolchain file that is not cukit's.
@@ -69,13 +63,7 @@ int run_nvcc_step(const Build& build, const Toolchain& toolchain, const Strings&
         const os::Command nvcc = command_for(words);
         if (build.includes_fixed_path) return held_run(nvcc);
         const CompileReport report = compile_and_print(toolchain, nvcc, [](const Printed&) {});
-        if (report.record.outcome == CompileOutcome::Passthrough) return held_run(nvcc);
-        os::Completed run{.exit_code = report.exit_code};
-        for (const Printed& printed : report.printed) {
-          run.out += printed.out;
-          run.err += printed.err;
-        }
-        return run;
+        return report.record.outcome == CompileOutcome::Passthrough ? held_run(nvcc) : report.completed();
       }));
 }
 
@@ -99,10 +87,19 @@ int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& ar
   // A response file stays one unless it names a fixed path.
   const Strings real = repairs ? with_real_paths(invocation.words, toolkit, cuda_home) : invocation.words;
   const Strings& words = real == invocation.words ? arguments : real;
-  if (!build || invocation.reads_standard_input || !may_need_second_try(*build, words))
+  const auto cached_run = [&](const Strings& tried) {
+    if (!build || build->includes_fixed_path) return std::optional<os::Completed>();
+    return compile_host_file({compiler, command_for(tried).arguments}, toolkit.nvcc);
+  };
+  if (!build || invocation.reads_standard_input || !may_need_second_try(*build, words)) {
+    if (const std::optional<os::Completed> run = cached_run(words)) return release_messages(*run);
     os::replace_process(command_for(words));
-  return release_messages(run_curing(*build, toolkit, words, install_prompts(true),
-                                     [&](const Strings& tried) { return held_run(command_for(tried)); }));
+  }
+  return release_messages(
+      run_curing(*build, toolkit, words, install_prompts(true), [&](const Strings& tried) {
+        const std::optional<os::Completed> run = cached_run(tried);
+        return run ? *run : held_run(command_for(tried));
+      }));
 }
 
 int provide_for_project(const Path& folder) {

@@ -8,6 +8,7 @@
 #include "cli/build_steps.hpp"
 #include "cli/drop_in.hpp"
 #include "cli/help.hpp"
+#include "cli/host_compile.hpp"
 #include "cli/parser.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "exec/compiler_wrappers.hpp"
@@ -68,7 +69,9 @@ int dispatch(Strings words) {
   step_out_of_build();
   if (is_wrapper) return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
   if (words.size() == 2 && words[0] == "--provide-for") return provide_for_project(words[1]);
-  const bool compiles = started_as_nvcc || (!words.empty() && is_nvcc_name(words.front()));
+  const bool compiles =
+      started_as_nvcc ||
+      (!words.empty() && (is_nvcc_name(words.front()) || is_host_compiler_name(words.front())));
   for (const std::string& note : unknown_variables()) {
     // Asking also keeps the compiles under `cukit exec` from repeating it.
     if (is_new_note(note) || !compiles) print_note("cukit: note: " + note);
@@ -77,6 +80,7 @@ int dispatch(Strings words) {
   if (started_as_nvcc) return run_drop_in(words);
   const Path first = words.empty() ? "" : words.front();
   if (first == "nvcc") return run_drop_in({words.begin() + 1, words.end()});
+  if (is_host_compiler_name(first)) return run_host_launcher(first, {words.begin() + 1, words.end()});
   if (first.extension() == ".cu") {
     words.insert(words.begin(), {"build", "--emit", "ptx"});
   } else if (is_nvcc_name(first) || (first.has_parent_path() && os::is_executable(first))) {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/build_steps.hpp"
 #include "exec/nvcc_repairs.hpp"
+#include "exec/progress.hpp"
 #include "os/system.hpp"
 #include "setup/active.hpp"
 #include "setup/base_folder.hpp"
@@ -31,10 +32,10 @@ CompileReport compile_and_print(const Toolchain& toolchain, const os::Command& n
                                 const std::function<void(const Printed&)>& print) {
   if (switch_is_on("CUKIT_PLAIN"))
     return {.record = {.outcome = CompileOutcome::Passthrough, .why = "CUKIT_PLAIN is set"}};
-  CompileReport report =
-      compile(nvcc, *engine_for(toolchain, nvcc),
-              {os::is_terminal(os::Stream::Err),
-               [&](const Paths& sources) { return base_folder_for(sources, toolchain.engine); }, print});
+  CompileReport report = reported_compile(
+      nvcc, *engine_for(toolchain, nvcc),
+      {os::is_terminal(os::Stream::Err),
+       [&](const Paths& sources) { return base_folder_for(sources, toolchain.engine); }, print});
   for (const std::string& note : report.notes) print_note("cukit: note: " + note);
   return report;
 }

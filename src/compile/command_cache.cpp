@@ -134,7 +134,8 @@ std::string CommandCache::store(Dependencies dependencies, Products products, Ca
   const auto is_product = [&](const Path& file) { return products.contains(file); };
   if (!is_storable() || products.size() != files_.size() || !std::ranges::all_of(files_, is_product))
     return "its outputs do not follow from its arguments";
-  if (key_parts(whole_invocation(nvcc_.arguments)) != parts_) return "the input changed during the compile";
+  if (key_parts(engine_.invocation_of(nvcc_.arguments)) != parts_)
+    return "the input changed during the compile";
   // Two stages may have seen one file in two states.
   if (const std::optional<std::string> change = dependencies.check(context_).change)
     return *change + " during the compile";
@@ -146,7 +147,8 @@ std::string CommandCache::store(Dependencies dependencies, Products products, Ca
   }
   for (const auto& [index, target] : rule_targets_) {
     std::string& rule = entry.file_contents[index];
-    if (!rule.starts_with(target + " : ")) return formatted("{} changed during the compile", files_[index]);
+    if (!starts_with_any(rule, {target + " : ", target + ": "}))
+      return formatted("{} changed during the compile", files_[index]);
     rule = context_.paths().as_in_make_rules().stable(rule.substr(target.size()));
   }
   if (verifies && lookup_.hit) verify_same(lookup_.hit->entry, entry, files_);

@@ -8,6 +8,7 @@
 #include "compile/clang/host_assembly.hpp"
 #include "compile/command_cache.hpp"
 #include "compile/dependency_file.hpp"
+#include "compile/host/engine.hpp"
 #include "compile/msvc/cl_stages.hpp"
 #include "compile/nvcc/early_device_compile.hpp"
 #include "compile/nvcc/early_host_compile.hpp"
@@ -79,9 +80,11 @@ void hand_over(LogRecord& record, std::string reason) {
   record.why = std::move(reason);
 }
 
-// Another engine's command cannot go to nvcc, so its failures stand.
+// The Clang engine's command cannot go to nvcc, so its failures stand.
+bool can_hand_over(const CompileEngine& engine) { return engine.name() != "clang"; }
+
 void try_or_hand_over(const CompileEngine& engine, LogRecord& record, const std::function<void()>& work) {
-  if (engine.name() != "nvcc") return work();
+  if (!can_hand_over(engine)) return work();
   if (std::optional<std::string> failure = failure_of(work)) hand_over(record, *std::move(failure));
 }
 
@@ -92,8 +95,9 @@ class Compilation {
       : nvcc_(nvcc),
         engine_(engine),
         print_(options.print),
-        invocation_(whole_invocation(nvcc.arguments)),
-        context_(portable_roots(options.base_folder(invocation_.cuda_sources()), invocation_, nvcc.program),
+        invocation_(engine.invocation_of(nvcc.arguments)),
+        context_(portable_roots(options.base_folder(invocation_.cuda_sources()), invocation_,
+                                options.toolkit_nvcc.value_or(nvcc.program)),
                  nvcc.environment, options.to_terminal),
         report_(report) {
     if (mode_ != CacheMode::Off) cache_.emplace();
@@ -141,7 +145,7 @@ class Compilation {
   void run_stages(std::optional<CommandCache>& whole) {
     if (std::optional<Passthrough> declined = engine_.objection(invocation_))
       return hand_over(record_, declined->reason);
-    if (engine_.name() == "nvcc" && os::is_short_of_processes())
+    if (can_hand_over(engine_) && os::is_short_of_processes())
       return hand_over(record_, "few processes are allowed");
     const Scratch scratch;
     StageRunner runner(mode_, cache_ ? &*cache_ : nullptr, context_, scratch.path().generic_string());
@@ -153,7 +157,7 @@ class Compilation {
     record_.why = whole ? whole->explain_miss() : "the cache is off";
 
     const Seconds planned_after = time_of_day() - record_.started;
-    StagePerformer performer(runner, engine_.name() == "nvcc", whole && whole->is_storable());
+    StagePerformer performer(runner, can_hand_over(engine_), whole && whole->is_storable());
     print(plan.preface);
     record_.stages = execute(plan.stages, performer, runner.slots(), [&](const StageRecord& stage) {
       if (!scratch.is_intact()) throw NeedsNvcc("the temporary folder was removed");
@@ -213,6 +217,15 @@ class Compilation {
 };
 
 }  // namespace
+
+os::Completed CompileReport::completed() const {
+  os::Completed run{.exit_code = exit_code};
+  for (const Printed& part : printed) {
+    run.out += part.out;
+    run.err += part.err;
+  }
+  return run;
+}
 
 CompileReport compile(const os::Command& nvcc, CompileEngine& engine, const CompileOptions& options) {
   CompileReport report;

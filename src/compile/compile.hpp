@@ -11,6 +11,7 @@ struct CompileOptions {
   std::function<std::optional<BaseFolder>(const Paths&)> base_folder;
   // It gets what each tool printed, as soon as all that nvcc would print before is out.
   std::function<void(const Printed&)> print;
+  std::optional<Path> toolkit_nvcc;  // if that is not the command's own program
 };
 
 struct CompileReport {
@@ -18,9 +19,12 @@ struct CompileReport {
   std::vector<Printed> printed;  // all that `print` was given, which it may be before a Passthrough too
   LogRecord record;              // with the outcome Passthrough, nvcc must still run the command
   Strings notes;                 // about a cache or a server that cannot be used
+
+  // The exit code and all the messages, as if one program had run.
+  os::Completed completed() const;
 };
 
-// Does what the nvcc command would do, and counts and logs it.
+// Does what the command of nvcc or a host compiler would do, and counts and logs it.
 CompileReport compile(const os::Command& nvcc, CompileEngine& engine, const CompileOptions& options);
 
 }  // namespace cukit

@@ -17,6 +17,7 @@ class CompileEngine {
   virtual ~CompileEngine() = default;
 
   virtual std::string name() const = 0;
+  virtual Invocation invocation_of(const Strings& arguments) const { return whole_invocation(arguments); }
   // What tells this engine's results from others in the key of a command.
   virtual Strings key_words(const Invocation& invocation) const = 0;
   // Whether the arguments alone show that nvcc must run the command.

@@ -94,8 +94,9 @@ void Journal::begin(Build& build) {
 
 Strings Journal::events(Event event) const {
   Strings texts;
+  std::set<std::string> seen;
   for (const JournalLine& line : read_journal(file_, start_)) {
-    if (line.id == id_ && line.event == event && !has(texts, line.text)) texts.push_back(line.text);
+    if (line.id == id_ && line.event == event && seen.insert(line.text).second) texts.push_back(line.text);
   }
   return texts;
 }

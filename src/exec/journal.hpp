@@ -13,6 +13,7 @@ enum class Event {
   Component,     // it was installed on demand
   Architecture,  // one that another release could compile for
   Code,          // all that one compile makes: "sm_80,compute_80"
+  Progress,      // a compile has started or ended, as progress.cpp words it
 };
 
 void record(const Build& build, Event event, const std::string& text);

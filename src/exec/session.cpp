@@ -11,6 +11,7 @@
 #include "exec/host_arguments.hpp"
 #include "exec/stale_products.hpp"
 #include "os/system.hpp"
+#include "os/terminal.hpp"
 #include "profile/shim.hpp"
 #include "setup/architecture_choice.hpp"
 #include "setup/build_environment.hpp"
@@ -134,6 +135,7 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
                   ExitCode::Usage);
   }
   journal_.begin(build);
+  progress_.emplace(journal_);
   if (is_interactive) build.id.clear();
 
   Exports exports = build_exports(toolchain, drop_in);
@@ -159,6 +161,9 @@ Strings ExecSession::end_build(bool succeeded) {
   const Strings compiles = succeeded ? journal_.events(Event::Code) : Strings();
   if (!compiles.empty())
     notes.push_back(note_on_unusable_code(compiles, devices_for(resolved_.toolchain.host).gpus));
+  if (succeeded && os::is_terminal(os::Stream::Err) && !switch_is_off("CUKIT_PROGRESS"))
+    notes.push_back(progress_->summary());
+  if (succeeded) notes.push_back(progress_->only_arch_advice(resolved_.toolchain.host));
   std::erase(notes, "");
   return notes;
 }

@@ -2,6 +2,7 @@
 
 #include "exec/cures.hpp"
 #include "exec/journal.hpp"
+#include "exec/progress.hpp"
 #include "setup/active.hpp"
 #include "setup/project/needs.hpp"
 
@@ -20,6 +21,8 @@ class ExecSession {
   ExecSession(ExecOptions options, Prompts prompts);
 
   const Toolkit& toolkit() const { return resolved_.toolchain.toolkit; }
+
+  const BuildProgress& progress() const { return *progress_; }
 
   // The command in the environment of a new build. With `consents`, its steps may install.
   os::Command begin_build(bool consents, bool is_interactive);
@@ -46,6 +49,7 @@ class ExecSession {
   FolderChoice choice_ = kept_choice();
   ProjectNeeds needs_ = needs_of(choice_.folder);
   Journal journal_{choice_.folder};
+  std::optional<BuildProgress> progress_;
   ResolvedProfile resolved_;
   ReleaseRange proven_range_;  // what the failures so far have shown
   bool asks_for_architectures_ = true;

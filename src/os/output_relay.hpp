@@ -17,7 +17,8 @@ struct Relayed {
 };
 
 // The command keeps the input, the terminal and the signals, and its output passes unchanged. If a signal
-// ends it, the same signal ends this process.
-Relayed run_with_relay(const Command& command);
+// ends it, the same signal ends this process. Where both streams are one terminal, `status_text` is asked
+// every second for a line to show below the cursor; that needs Linux.
+Relayed run_with_relay(const Command& command, const std::function<std::string()>& status_text);
 
 }  // namespace cukit::os

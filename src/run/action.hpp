@@ -66,6 +66,10 @@ struct RecordClHeaders {
 struct CompileWithCl {};
 struct DeclarePtxSources {};
 
+// For compile/host/engine.hpp.
+struct FindRootsInText {};
+struct CompileHostSource {};
+
 // For compile/clang. A head is the start of the source that is precompiled.
 struct Precompile {
   std::string head;
@@ -89,6 +93,7 @@ using Action =
                  action::WriteModuleId, action::CompileDeviceEarly, action::CheckModuleId, action::WriteFrame,
                  action::CompileAroundFrame, action::AssembleWithFatbin, action::PreprocessWithCl,
                  action::RecordClHeaders, action::CompileWithCl, action::DeclarePtxSources,
-                 action::Precompile, action::CompileWithClang, action::EmbedDeviceCode, action::Deliver>;
+                 action::Precompile, action::CompileWithClang, action::EmbedDeviceCode, action::Deliver,
+                 action::FindRootsInText, action::CompileHostSource>;
 
 }  // namespace cukit

@@ -19,8 +19,9 @@ enum class Caching {
 // Which part of a stage's inputs is in its key.
 enum class InputFilter { Everything, PreprocessedCode, HostCode };
 
-// The steps that spend their time on headers, where a warm compile can save it.
-enum class Phase { Other, Preprocessing, GccPreprocessing, Parsing, GccCodeGeneration };
+// The steps that spend their time on headers, where a warm compile can save it. HostSource, the whole
+// compile of a C or C++ file, is never warm.
+enum class Phase { Other, Preprocessing, GccPreprocessing, Parsing, GccCodeGeneration, HostSource };
 
 // Has cudafe++ or cicc work out a module id, and not read one.
 inline constexpr const char* kMakeModuleId = "--gen_module_id_file";

@@ -6,6 +6,7 @@
 #include "cli/install_prompts.hpp"
 #include "cli/profile_output.hpp"
 #include "detect/architectures.hpp"
+#include "detect/image_choice.hpp"
 #include "doctor/explain.hpp"
 #include "doctor/interactive.hpp"
 #include "exec/session.hpp"
@@ -57,10 +58,12 @@ class Exec {
 
   int run() {
     if (const std::optional<Cluster> cluster = Cluster::from_settings()) cluster->forget_failures();
+    const bool shows_progress = !switch_is_off("CUKIT_PROGRESS");
     for (int reruns = 0;; ++reruns) {
       const os::Command command = session_.begin_build(consents_, is_interactive_);
       if (is_interactive_) os::replace_process(command);
-      const os::Relayed run = os::run_with_relay(command);
+      const os::Relayed run =
+          os::run_with_relay(command, [&] { return shows_progress ? session_.progress().status() : ""; });
       try {
         if (run.exit_code != 0 && cures(run, reruns < kMostReruns && !run.had_input)) continue;
         for (const std::string& note : session_.end_build(run.exit_code == 0)) print_note(note);
@@ -140,6 +143,10 @@ int run_exec(const Arguments& arguments) {
   }
   append(words, arguments.trailing);
   if (const auto name = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", name);
+  if (arguments.has("--only-arch"))
+    os::set_variable("CUKIT_ONLY_ARCH", join(arguments.list("--only-arch"), ","));
+  // A mistake in the list is better reported now than by each compile.
+  only_architectures({});
   return Exec(arguments, words).run();
 }
 
@@ -152,6 +159,8 @@ Command describe_exec() {
       .operands = {"PROGRAM", Count::Any},
       .options = {{"--yes", "", "install what the build needs, and run it again after a cure", {}, "-y"},
                   {"--add-arch", "LIST", "also build for these GPU architectures, or for `native`"},
+                  {"--only-arch", "LIST",
+                   "build only the device code that these GPUs, or `native`, would load"},
                   profile_option(),
                   {"--cuda", "V|PATH", "another toolkit, for this command alone"},
                   {"--host", "SPEC|PATH", "another host compiler, for this command alone"},

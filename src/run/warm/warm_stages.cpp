@@ -120,7 +120,8 @@ LocalResult WarmStages::compile_host(const ToolRun& run) {
 
 LocalResult WarmStages::run(const ToolRun& run) {
   const Phase phase = run.stage.phase;
-  if (mode_ == WarmMode::Off || phase == Phase::Other || !can_have_residents()) return {run.run_afresh()};
+  if (mode_ == WarmMode::Off || phase == Phase::Other || phase == Phase::HostSource || !can_have_residents())
+    return {run.run_afresh()};
   if (phase == Phase::Parsing) return parse(run);
   return phase == Phase::GccCodeGeneration ? compile_host(run) : preprocess(run);
 }

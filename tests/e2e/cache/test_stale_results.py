@@ -319,6 +319,41 @@ def test_a_change_is_a_miss(project: Cukit, row: Row) -> None:
         assert row.message in result.stderr
 
 
+HOST_ROWS = {
+    name: row
+    for name, row in ROWS.items()
+    if row.engine == "nvcc"
+    and not row.has_own_toolkit
+    and not any(sign in f"{row.arguments} {row.changed_variables}" for sign in ("-ccbin", "-optf", "bindir"))
+}
+
+
+@pytest.mark.parametrize("row", HOST_ROWS.values(), ids=[name.replace(" ", "_") for name in HOST_ROWS])
+def test_a_change_is_a_miss_for_a_cpp_file_too(cukit: Cukit, row: Row) -> None:
+    command = [HOST, "-c", "a.cpp", *(filled_in(cukit, word) for word in row.arguments.split())]
+    env: Changes = {name: filled_in(cukit, value) for name, value in row.variables.items()}
+    source = f"""#include "value.h"\n{row.directives}
+#define QUOTED(x) #x
+#define TEXT_OF(x) QUOTED(x)
+const char* text = "value " TEXT_OF(VALUE);
+"""
+    apply(cukit, {"a.cpp": source, "late/value.h": OLD, "new/value.h": NEW, **row.files})
+    if row.has_old_files:
+        let_files_settle()
+    for _ in range(2):
+        cukit.ok(*command, env=env)
+        assert b"value 1111" in (cukit.folder / "a.o").read_bytes()
+    assert hits(cukit) == 1
+
+    apply(cukit, row.change)
+    result = cukit.run(*command, env={**env, **row.changed_variables})
+    assert hits(cukit) == 1
+    if row.message is None:
+        assert result.returncode == 0 and b"value 2222" in (cukit.folder / "a.o").read_bytes(), result.stderr
+    else:
+        assert row.message in result.stderr
+
+
 # The changes below need more than a row: another kind of output, another process, or no first hit.
 
 

@@ -1,17 +1,14 @@
 """`cukit exec` explains a failed build, and is otherwise not there between the command and its caller."""
 
-import fcntl
 import os
-import pty
 import signal
-import struct
 import subprocess
-import termios
 from typing import Any
 
 import pytest
 
 from harness import PROGRAM, Cukit, heed_ctrl_c
+from terminal import at_terminal
 
 FAULT = "echo \"nvcc fatal : Unsupported gpu architecture 'compute_35'\""
 DIAGNOSIS = "cukit: compute_35 is too old for this toolkit"
@@ -25,26 +22,6 @@ def start(user: Cukit, script: str, **streams: Any) -> subprocess.Popen[bytes]:
         preexec_fn=heed_ctrl_c,
         **streams,
     )
-
-
-def at_terminal(user: Cukit, command: list[str], prompt: bytes = b"", keys: bytes = b"") -> tuple[int, str]:
-    """Runs the command on a terminal 132 columns wide, and types the keys once the prompt has appeared."""
-    process, terminal = pty.fork()
-    if process == 0:
-        heed_ctrl_c()
-        fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 40, 132, 0, 0))
-        os.execve(PROGRAM, ["cukit", "exec", "--", *command], user.environment | {"NO_COLOR": "1"})
-    shown = b""
-    try:
-        while piece := os.read(terminal, 4096):
-            shown += piece
-            if keys and prompt in shown:
-                os.write(terminal, keys)
-                keys = b""
-    except OSError:
-        pass  # Linux reports a closed terminal as an error
-    os.close(terminal)
-    return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]), shown.decode()
 
 
 def test_real_build_ends_with_its_diagnosis(ready: Cukit) -> None:
