@@ -55,6 +55,8 @@ endforeach()
 if(_cukit_libraries)
   _cukit_pin(CUDA_CUDART cudart)
   _cukit_pin(CUDA_cuFile_LIBRARY cufile)
+  _cukit_pin(CUDA_nvml_LIBRARY nvidia-ml)
+  set(_cukit_component_of_nvml nvml)
   set(_cukit_component_of_cuFile cufile)
 endif()
 

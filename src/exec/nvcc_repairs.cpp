@@ -90,17 +90,19 @@ class NvccRepairs {
 
   // exec starts again with a release that has all the architectures which any usual release has.
   void ask_for_other_release(const CodeRequests& requests, const Strings& unknown) const {
-    ReleaseWish wish{.range = {.oldest = {kOldestUsualRelease}}, .architectures = toolchain_.architectures};
+    ReleaseWish wish{.range = {.oldest = {kOldestUsualRelease}}};
     for (const std::string& name : unknown_architectures(requests, {})) {
       const auto releases = releases_targeting(*parse_architecture(name));
       if (releases && releases->second >= kOldestUsualRelease) wish.architectures.push_back(name);
     }
     const auto gained = std::ranges::find_first_of(unknown, wish.architectures);
     if (gained == unknown.end()) return;
+    const Strings asked = wish.architectures;
+    append(wish.architectures, toolchain_.architectures);
     const Devices devices = detect_devices();
     const auto suits = [&](const Release& release) { return release_suits(release.cuda, wish, devices); };
     if (std::ranges::none_of(known_releases(), suits)) return;
-    for (const std::string& name : wish.architectures) record(build_, Event::Architecture, name);
+    for (const std::string& name : asked) record(build_, Event::Architecture, name);
     throw Error(formatted("{} cannot compile for {}", title_of(toolchain_.toolkit), *gained),
                 "cukit will run the command again with a release that can");
   }

@@ -35,7 +35,10 @@ void complete_flat_layout(const Path& tree, std::string_view processor) {
   for (const Path& library : entries_of(tree / "lib")) {
     const std::string name = library.filename().string();
     const std::size_t suffix = name.find(".so.");
-    if (suffix != std::string::npos) offer_link(tree, {"lib/" + name.substr(0, suffix) + ".so", name});
+    if (suffix == std::string::npos || !is_file(library)) continue;
+    // conda's headers bring a link to another build of the library, which may never come.
+    const std::string link = "lib/" + name.substr(0, suffix) + ".so";
+    if (!is_file(tree / link)) add_link(tree, {link, name}, "the install");
   }
   // nvlink loads nvvm/lib64/libnvvm.so for -dlto.
   if (is_file(tree / "lib/libnvvm.so")) offer_link(tree, {"nvvm/lib64/libnvvm.so", "../../lib/libnvvm.so"});
