@@ -106,8 +106,7 @@ char* realpath(const char* path, char* buffer) {
   return buffer == nullptr ? strdup(result) : buffer;
 }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): glibc's name under
-// _FORTIFY_SOURCE
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): this is glibc's name
 char* __realpath_chk(const char* path, char* buffer, std::size_t /*size*/) { return realpath(path, buffer); }
 
 // glibc asks about an open file with a call that can also take a path, and so stops for the recorder.

@@ -60,6 +60,13 @@ bool is_nvcc_name(const Path& program) {
   return has(Strings{"nvcc", "nvcc.exe", "cukit-nvcc", "cukit-nvcc.exe"}, name);
 }
 
+void note_unknown_variables(bool compiles) {
+  for (const std::string& note : unknown_variables()) {
+    // Asking also keeps the compiles under `cukit exec` from repeating it.
+    if (is_new_note(note) || !compiles) print_note("cukit: note: " + note);
+  }
+}
+
 int dispatch(Strings words) {
   const bool started_as_nvcc = is_nvcc_name(words.front());
   words.erase(words.begin());
@@ -69,16 +76,10 @@ int dispatch(Strings words) {
   step_out_of_build();
   if (is_wrapper) return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
   if (words.size() == 2 && words[0] == "--provide-for") return provide_for_project(words[1]);
-  const bool compiles =
-      started_as_nvcc ||
-      (!words.empty() && (is_nvcc_name(words.front()) || is_host_compiler_name(words.front())));
-  for (const std::string& note : unknown_variables()) {
-    // Asking also keeps the compiles under `cukit exec` from repeating it.
-    if (is_new_note(note) || !compiles) print_note("cukit: note: " + note);
-  }
+  const Path first = words.empty() ? "" : words.front();
+  note_unknown_variables(started_as_nvcc || is_nvcc_name(first) || is_host_compiler_name(first));
   if (started_as_nvcc && os::is_windows()) adopt_profile_of_shim();
   if (started_as_nvcc) return run_drop_in(words);
-  const Path first = words.empty() ? "" : words.front();
   if (first == "nvcc") return run_drop_in({words.begin() + 1, words.end()});
   if (is_host_compiler_name(first)) return run_host_launcher(first, {words.begin() + 1, words.end()});
   if (first.extension() == ".cu") {
