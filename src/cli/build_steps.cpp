@@ -77,7 +77,7 @@ int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& ar
   if (!invocation.has_input || !is_file(cuda_home / kShimNvcc)) os::replace_process(command);
   const Toolkit toolkit = toolkit_at(cuda_home / kShimNvcc);
   if (build) refuse_other_release(*build, toolkit);
-  const bool repairs = !switch_is_off("CUKIT_REPAIR");
+  const bool repairs = repairs_are_on();
   const auto command_for = [&](const Strings& words) {
     command.arguments = words;
     if (repairs)

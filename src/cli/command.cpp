@@ -18,6 +18,11 @@ std::optional<std::string> Arguments::value(std::string_view option) const {
   return found->second.back();
 }
 
+Strings Arguments::values(std::string_view option) const {
+  const auto found = options.find(option);
+  return found == options.end() ? Strings() : found->second;
+}
+
 Strings Arguments::list(std::string_view option) const {
   const auto found = options.find(option);
   return found == options.end() ? Strings() : split(join(found->second, ","), ", ");

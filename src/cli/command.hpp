@@ -22,6 +22,8 @@ struct Arguments {
   std::optional<std::string> value(std::string_view option) const;
   // Every value given, with comma-separated lists taken apart.
   Strings list(std::string_view option) const;
+  // Every value as it was given, for a list whose items may hold spaces, as "RTX 4090" does.
+  Strings values(std::string_view option) const;
 };
 
 struct Option {

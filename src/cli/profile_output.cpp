@@ -24,7 +24,7 @@ Option architectures_option() {
 
 std::optional<Strings> requested_architectures(const Arguments& arguments) {
   if (!arguments.has("--arch")) return std::nullopt;
-  Strings written = arguments.options.find("--arch")->second;  // list() would split "RTX 4090"
+  Strings written = arguments.values("--arch");
   std::erase_if(written, [](const std::string& word) { return lower_case(word) == "none"; });
   return architecture_list(written);
 }

@@ -6,6 +6,7 @@
 #include "exec/fixed_paths.hpp"
 #include "os/redirect.hpp"
 #include "os/system.hpp"
+#include "base/settings.hpp"
 
 namespace cukit {
 namespace {
@@ -55,6 +56,8 @@ void remove_entries(const std::string& name, std::string_view separators, bool (
 }
 
 }  // namespace
+
+bool repairs_are_on() { return !switch_is_off("CUKIT_REPAIR") && !switch_is_on("CUKIT_PLAIN"); }
 
 os::EnvironmentChanges variables_of(const Build& build) {
   return {{kBuildVariable, encoded(build)},

@@ -22,6 +22,9 @@ struct Build {
   Strings added_architectures;
 };
 
+// Both CUKIT_REPAIR=off and CUKIT_PLAIN turn them off.
+bool repairs_are_on();
+
 os::EnvironmentChanges variables_of(const Build& build);
 
 // SCons and others give a compiler a bare environment. This takes the build and cukit's settings from the

@@ -121,7 +121,7 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
   const DropIn drop_in = make_shim(resolved_.profile, toolchain);
   const bool has_own_release = choice_.cuda && toolchain.toolkit.version.matches(*choice_.cuda);
   Build build{.cuda_home = drop_in.cuda_home,
-              .repairs = !switch_is_off("CUKIT_REPAIR"),
+              .repairs = repairs_are_on(),
               .may_install = consents,
               .may_change_release = consents && !is_interactive && asks_for_architectures_ && !choice_.cuda &&
                                     binding().empty(),

@@ -42,7 +42,7 @@ void StoreTransaction::commit(const Path& tree, const Path& place) {
   if (const std::error_code problem = os::sync_tree(tree)) throw fs::filesystem_error("sync", place, problem);
   const Path replaced = folder_ / "replaced" / place.filename();
   // A build's other compiles go on while its toolkit grows, and must never find the folder gone.
-  const bool is_swapped = os::exchange(tree, place);
+  const bool is_swapped = fs::exists(place) && os::exchange(tree, place);
   if (!is_swapped && fs::exists(place)) {
     fs::create_directories(replaced.parent_path());
     os::rename(place, replaced);

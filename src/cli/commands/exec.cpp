@@ -51,7 +51,7 @@ class Exec {
                   {.cuda = arguments.value("--cuda").value_or(""),
                    .host = arguments.value("--host").value_or(""),
                    .allow_unsupported = arguments.has("--allow-unsupported")},
-                  architecture_list(arguments.list("--add-arch"))},
+                  architecture_list(arguments.values("--add-arch"))},
                  prompts()),
         is_interactive_(os::is_terminal(os::Stream::In) &&
                         is_interactive({command.front(), {command.begin() + 1, command.end()}})) {}
@@ -144,7 +144,7 @@ int run_exec(const Arguments& arguments) {
   append(words, arguments.trailing);
   if (const auto name = arguments.value("--profile")) os::set_variable("CUKIT_PROFILE", name);
   if (arguments.has("--only-arch"))
-    os::set_variable("CUKIT_ONLY_ARCH", join(arguments.list("--only-arch"), ","));
+    os::set_variable("CUKIT_ONLY_ARCH", join(arguments.values("--only-arch"), ","));
   // A mistake in the list is better reported now than by each compile.
   only_architectures({});
   return Exec(arguments, words).run();

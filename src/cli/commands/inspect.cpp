@@ -59,7 +59,7 @@ struct InspectedMachine {
 
 InspectedMachine machine_to_inspect_for(const Arguments& arguments) {
   InspectedMachine machine;
-  for (const std::string& name : architectures_named(arguments.list("--arch"))) {
+  for (const std::string& name : architectures_named(arguments.values("--arch"))) {
     machine.gpus.push_back({"", *parse_architecture(name)});
   }
   if (machine.gpus.empty()) {

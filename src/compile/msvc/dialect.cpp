@@ -89,7 +89,7 @@ OrPassthrough<Listing> MsvcDialect::ask_for_listing(const Invocation& invocation
   for (const char* const name : {"TEMP", "TMP"})
     dry_run.command.environment[name] = Path(runner.scratch()).make_preferred().string();
   const StageResult result = runner.run(dry_run, {});
-  if (result.exit_code != 0) return Passthrough{"nvcc gave no plan"};
+  if (result.exit_code != 0) return Passthrough{"nvcc refused the command, or answered it without compiling"};
   const std::string text = os::decoded(result.printed.out, os::CodePage::Ansi);
   OrPassthrough<Listing> parsed =
       checked_listing(parse_windows_listing(text, runner.scratch()), invocation, is_plain_cl_word);

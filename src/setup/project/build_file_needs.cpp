@@ -37,7 +37,7 @@ std::vector<Version> releases_after_cuda(std::string_view text) {
   std::vector<Version> releases;
   // A lower limit, such as >=11.8, prefers nothing, so `>` is no separator.
   while (!text.empty()) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t=~:,[\"'"), text.size()));
+    text.remove_prefix(std::min(text.find_first_not_of(" \t=~:@,[\"'"), text.size()));
     const std::string_view number = leading_number(text);
     const std::optional<Version> release = Version::parse(number);
     if (!release || !is_plausible_release(*release)) break;

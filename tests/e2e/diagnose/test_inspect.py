@@ -22,7 +22,7 @@ def runs(report: Any) -> list[str]:
 
 @pytest.mark.parametrize("flags", [[], ["-c"], ["-lib"], ["-fatbin"], ["-Xfatbin=-compress-all"]])
 def test_cubin_runs_in_its_family_and_ptx_on_later_gpus(cukit: Cukit, flags: list[str]) -> None:
-    report = cukit.json("inspect", built(cukit, "-arch=sm_80", *flags), "--arch", "75,80,89,90")
+    report = cukit.json("inspect", built(cukit, "-arch=sm_80", *flags), "--arch", "75,80,RTX 4090,90")
     assert [image["arch"] for image in report["images"]] == ["sm_80", "compute_80"]
     assert runs(report) == ["no", "native", "native", "jit"]
 

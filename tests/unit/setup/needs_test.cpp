@@ -35,7 +35,7 @@ TEST(StatedRelease, IsReadFromEachKindOfFile) {
       {"  - cuda-version=12.6", "12.6"},
       {"cuda-toolkit = \"12.8.*\"", "12.8"},
       {"torch==2.4.0+cu121", "12.1"},
-      {"cupy-cuda12x", "12"},
+      {"cupy-cuda12x", "12"}, {"- cuda@12.4", "12.4"},
       {"cuda: ['11.8', '12.2']", "12.2"},
       {"cuda-version >=11.8", ""},
       {"uses: Jimver/cuda-toolkit@v0.2.14", ""},
