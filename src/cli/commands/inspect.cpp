@@ -1,14 +1,13 @@
 #include <array>
-#include <fstream>
 
 #include "base/console.hpp"
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json_output.hpp"
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
+#include "doctor/requirements.hpp"
 #include "doctor/runnability.hpp"
 
 namespace cukit::cli {
@@ -37,19 +36,46 @@ std::vector<ImageTotal> image_totals(const std::vector<DeviceModule>& modules) {
   return list;
 }
 
-std::vector<DeviceModule> modules_to_inspect(const Path& path) {
-  std::ifstream file;
-  if (is_file(path)) file.open(path, std::ios::binary);
-  if (!file.is_open()) {
-    throw Error(formatted("cannot read {}", path),
-                "name an executable, library, object, fat binary, cubin or PTX file");
-  }
-  std::vector<DeviceModule> modules = read_device_code(file);
-  if (modules.empty()) {
-    throw Error(formatted("{} holds no device code", path),
-                "name a file that nvcc built; a program's kernels may lie in a library that it loads");
-  }
+std::vector<DeviceModule> modules_of(const std::vector<Binary>& binaries) {
+  std::vector<DeviceModule> modules;
+  for (const Binary& binary : binaries) append(modules, binary.modules);
   return modules;
+}
+
+Json requirements_json(const Requirements& needs) {
+  const auto or_null = [](const Version& version) {
+    return version.empty() ? Json() : Json(version.string());
+  };
+  return {{"driver", or_null(needs.driver)},
+          {"driver_for_ptx", or_null(needs.driver_for_ptx)},
+          {"glibc", or_null(needs.glibc)},
+          {"glibcxx", or_null(needs.glibcxx)},
+          {"cxxabi", or_null(needs.cxxabi)},
+          {"cuda_libraries", needs.cuda_libraries},
+          {"other_libraries", needs.other_libraries},
+          {"home_paths", needs.home_paths}};
+}
+
+void print_requirements(const Requirements& needs) {
+  const auto listed = [](const std::set<std::string>& names) {
+    return join({names.begin(), names.end()}, ", ");
+  };
+  const auto or_newer = [](const Version& version) {
+    return version.empty() ? "" : formatted("{} or newer", version);
+  };
+  std::set<std::string> libstdcxx;
+  if (!needs.glibcxx.empty()) libstdcxx.insert(formatted("GLIBCXX_{}", needs.glibcxx));
+  if (!needs.cxxabi.empty()) libstdcxx.insert(formatted("CXXABI_{}", needs.cxxabi));
+  std::vector<Strings> rows = {{"driver", or_newer(needs.driver)},
+                               {"driver, to compile its PTX",
+                                needs.driver_for_ptx > needs.driver ? or_newer(needs.driver_for_ptx) : ""},
+                               {"glibc", or_newer(needs.glibc)},
+                               {"libstdc++", listed(libstdcxx)},
+                               {"CUDA libraries", listed(needs.cuda_libraries)},
+                               {"other libraries", listed(needs.other_libraries)},
+                               {"paths into your home", listed(needs.home_paths)}};
+  std::erase_if(rows, [](const Strings& row) { return row.back().empty(); });
+  if (!rows.empty()) print_line(formatted("\nOn another machine it needs:\n{}", aligned_table(rows, "  ")));
 }
 
 struct InspectedMachine {
@@ -77,7 +103,8 @@ InspectedMachine machine_to_inspect_for(const Arguments& arguments) {
   return machine;
 }
 
-void print_inspection_json(const std::vector<DeviceModule>& modules, const InspectedMachine& machine) {
+void print_inspection_json(const std::vector<Binary>& binaries, const InspectedMachine& machine) {
+  const std::vector<DeviceModule> modules = modules_of(binaries);
   Json fields = {{"modules", modules.size()}, {"images", Json::array()}, {"gpus", Json::array()}};
   for (const auto& [image, count] : image_totals(modules)) {
     fields["images"].push_back({{"kind", name_of(image.kind)},
@@ -86,7 +113,7 @@ void print_inspection_json(const std::vector<DeviceModule>& modules, const Inspe
                                 {"count", count},
                                 {"bytes", image.size}});
   }
-  for (const Gpu& gpu : machine.gpus) {
+  for (const Gpu& gpu : modules.empty() ? std::vector<Gpu>() : machine.gpus) {
     const Runnability verdict = runnability_of(modules, gpu.arch, machine.driver_cuda);
     fields["gpus"].push_back({{"name", gpu.name},
                               {"arch", formatted("sm_{}", gpu.arch)},
@@ -94,10 +121,13 @@ void print_inspection_json(const std::vector<DeviceModule>& modules, const Inspe
                               {"reason", verdict.reason},
                               {"fix", verdict.fix}});
   }
+  for (const Binary& binary : binaries)
+    fields["files"].push_back({{"name", binary.name}, {"modules", binary.modules.size()}});
+  fields["needs"] = requirements_json(requirements_of(binaries));
   print_json(fields);
 }
 
-void print_inspection(const std::vector<DeviceModule>& modules, const InspectedMachine& machine) {
+void print_device_code(const std::vector<DeviceModule>& modules, const InspectedMachine& machine) {
   std::vector<Strings> rows;
   for (const auto& [image, count] : image_totals(modules)) {
     rows.push_back(
@@ -118,10 +148,23 @@ void print_inspection(const std::vector<DeviceModule>& modules, const InspectedM
   }
 }
 
+void print_inspection(const std::vector<Binary>& binaries, const InspectedMachine& machine) {
+  const std::vector<DeviceModule> modules = modules_of(binaries);
+  for (const Binary& binary : binaries) {
+    if (binaries.size() > 1 && !binary.modules.empty()) print_line(styled(binary.name, Style::Dim));
+  }
+  if (modules.empty()) {
+    print_line("It holds no device code.");
+  } else {
+    print_device_code(modules, machine);
+  }
+  print_requirements(requirements_of(binaries));
+}
+
 int run_inspect(const Arguments& arguments) {
   const InspectedMachine machine = machine_to_inspect_for(arguments);
   (arguments.has("--json") ? print_inspection_json : print_inspection)(
-      modules_to_inspect(arguments.operands.front()), machine);
+      read_binaries(arguments.operands.front()), machine);
   return 0;
 }
 
@@ -129,9 +172,10 @@ Command describe_inspect() {
   return {
       .name = "inspect",
       .topic = Topic::Diagnose,
-      .summary = "List the device code in a binary, and say whether it runs here",
+      .summary = "List the device code in a binary or wheel, and say what it needs to run",
       .example = "cukit inspect ./saxpy",
-      .operands = {"FILE", Count::One, "an executable, library, object, fat binary, cubin or PTX file"},
+      .operands = {"FILE", Count::One,
+                   "an executable, library, object, fat binary, cubin, PTX file, wheel or folder"},
       .options = {{"--arch", "LIST", "answer for these GPUs instead of this machine's, such as sm_75,sm_120"},
                   {"--driver-cuda", "V", "answer for a driver that supports this CUDA version"},
                   json_option()},

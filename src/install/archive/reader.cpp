@@ -17,10 +17,9 @@ ArchiveReader::ArchiveReader(ByteSource source, Format format, std::string name)
       name_(std::move(name)),
       archive_(archive_read_new(), archive_read_free) {
   archive* const reader = archive_.get();
-  if (format == Format::Zip) {
+  if (format == Format::Zip || format == Format::ZipWithoutHash) {
     archive_read_support_format_zip_streamable(reader);
-    // SHA-256 covers every byte already.
-    archive_read_set_format_option(reader, "zip", "ignorecrc32", "1");
+    if (format == Format::Zip) archive_read_set_format_option(reader, "zip", "ignorecrc32", "1");
   } else {
     archive_read_support_filter_zstd(reader);
     archive_read_support_filter_xz(reader);
@@ -60,7 +59,8 @@ std::optional<ArchiveEntry> ArchiveReader::next_entry() {
   const char* const path = archive_entry_pathname(header);
   if (path == nullptr) throw BadArchive(name_, "an entry's name cannot be read");
   ArchiveEntry entry{.path = path, .size = static_cast<std::uint64_t>(archive_entry_size(header))};
-  if (format_ != Format::Zip) entry.executable = (archive_entry_perm(header) & 0111U) != 0;
+  if (format_ == Format::Tar || format_ == Format::SingleFile)
+    entry.executable = (archive_entry_perm(header) & 0111U) != 0;
   if (const char* const original = archive_entry_hardlink(header)) {
     entry.kind = Kind::HardLink;
     entry.link_target = original;
@@ -82,7 +82,8 @@ std::string_view ArchiveReader::next_block() {
     std::size_t size = 0;
     la_int64_t offset = 0;
     const int status = archive_read_data_block(archive_.get(), &bytes, &size, &offset);
-    check(status);
+    // Older releases of libarchive only warn of a wrong checksum.
+    check(status == ARCHIVE_WARN && format_ == Format::ZipWithoutHash ? ARCHIVE_FAILED : status);
     if (status == ARCHIVE_EOF) return {};
     if (size == 0) continue;
     if (offset != position_) throw BadArchive(name_, "it has a file with holes");

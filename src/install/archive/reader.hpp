@@ -33,7 +33,8 @@ struct ArchiveEntry {
 // Reads a stream in one pass, undoing zstd, xz or bzip2.
 class ArchiveReader {
  public:
-  enum class Format { Zip, Tar, SingleFile };
+  // The checksums of a zip are tested only where no hash covers the whole file.
+  enum class Format { Zip, ZipWithoutHash, Tar, SingleFile };
 
   ArchiveReader(ByteSource source, Format format, std::string name);
   ArchiveReader(const ArchiveReader&) = delete;

@@ -1,5 +1,6 @@
 """`cukit inspect` on what the real nvcc builds."""
 
+import zipfile
 from typing import Any
 
 import pytest
@@ -46,7 +47,41 @@ def test_device_linked_program_runs_on_later_gpus_from_its_objects_ptx(cukit: Cu
     assert runs(cukit.json("inspect", program, "--arch", "75,80,90")) == ["no", "native", "jit"]
 
 
-@pytest.mark.parametrize("file, message", [("/bin/ls", "holds no device code"), ("/tmp", "cannot read")])
+@pytest.mark.parametrize("file, message", [("/bin/ls", "holds no device code"), ("/no/where", "cannot read")])
 def test_file_without_device_code(cukit: Cukit, file: str, message: str) -> None:
     result = cukit.run("inspect", file)
     assert result.returncode == 1 and message in result.stderr
+
+
+def test_wheel_and_folder_say_what_they_need_elsewhere(cukit: Cukit) -> None:
+    own = f"{cukit.environment['HOME']}/lib"
+    links = ["-Xlinker", f"--no-as-needed,-rpath={own},-rpath=/opt/lib", "-cudart=shared", "-lstdc++"]
+    library = cukit.folder / built(cukit, "-arch=sm_80", "-shared", "-Xcompiler=-fPIC", *links)
+    wheel = cukit.write('it\'s "dist"/notes.txt', "text").with_name("a-1-py3-none-any.whl")
+    with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(library, "a/kernels.so")
+        archive.writestr("a/__init__.py", "")
+    report = cukit.json("inspect", wheel, "--arch", "75,86")
+    assert report["files"] == [{"name": "a/kernels.so", "modules": 1}] and runs(report) == ["no", "native"]
+    needs = report["needs"]
+    (runtime,) = needs["cuda_libraries"]
+    assert runtime.startswith("libcudart.so.") and needs["home_paths"] == [own]
+    assert int(needs["driver"].split(".")[0]) >= 525
+    assert f"GLIBC_{needs['glibc']}" in cukit.program_ok(["readelf", "-V", library]).stdout
+    assert cukit.json("inspect", wheel.parent)["needs"] == cukit.json("inspect", library)["needs"] == needs
+    cukit.program_ok(["cp", "-L", CUDA / "lib64" / runtime, wheel.parent])
+    assert cukit.json("inspect", wheel.parent)["needs"]["cuda_libraries"] == []
+
+
+@pytest.mark.parametrize("damage", ["cut", "changed", "empty"])
+def test_damaged_wheel(cukit: Cukit, damage: str) -> None:
+    wheel = cukit.folder / "a.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.write("/bin/ls", "ls")
+    whole = wheel.read_bytes()
+    assert "holds no device code" in cukit.ok("inspect", wheel).stdout
+    changed = whole[:9000] + bytes([whole[9000] ^ 1]) + whole[9001:]
+    wheel.write_bytes({"cut": whole[:-30], "changed": changed, "empty": b""}[damage])
+    result = cukit.run("inspect", wheel)
+    assert result.returncode == 1 and "the wheel is damaged" in result.stderr
+    assert not list(cukit.temporary.iterdir())
