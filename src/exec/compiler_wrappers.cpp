@@ -50,8 +50,8 @@ Path write_wrappers(const HostCompiler& host, const DropIn& drop_in) {
     std::error_code exists;
     fs::create_symlink(compiler, folder / kWrappedFolder / name, exists);
     write_script(folder / name,
-                 formatted("[ -x {0} ] || exec {3} \"$@\"\nexec {0} {1} {2} {3} \"$@\"",
-                           shell_quoted(os::current_executable().string()), kHostCompilerOption,
+                 formatted("{0}\n[ -x \"$cukit\" ] || exec {3} \"$@\"\nexec \"$cukit\" {1} {2} {3} \"$@\"",
+                           commands_to_find_cukit(), kHostCompilerOption,
                            shell_quoted(drop_in.cuda_home.string()), shell_quoted(compiler.string())));
   }
   write_file_atomically(folder / ".complete", "");

@@ -7,6 +7,7 @@
 #include "base/lease.hpp"
 #include "base/text.hpp"
 #include "detect/toolkit_layout.hpp"
+#include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "profile/windows_shim.hpp"
@@ -15,7 +16,7 @@ namespace cukit {
 namespace {
 
 // Build folders name their shims, so a shim with another layout must be a new one.
-constexpr int kShimLayout = 2;
+constexpr int kShimLayout = 3;
 
 void link_if_absent(const Path& link, const Path& target) {
   if (!fs::exists(target) || fs::exists(fs::symlink_status(link))) return;
@@ -91,6 +92,29 @@ void write_package_files(const Toolkit& toolkit, const Path& shim) {
   }
 }
 
+// Machines of two kinds may share a home folder.
+Path program_link() { return shims_folder() / formatted("cukit-{}", os::platform().processor); }
+
+void link_this_program() {
+  std::error_code problem;
+  if (fs::read_symlink(program_link(), problem) == os::current_executable()) return;
+  const Path draft = shims_folder() / ("." + random_name());
+  fs::create_symlink(os::current_executable(), draft, problem);
+  if (!problem) os::rename(draft, program_link(), problem);
+}
+
+// nvcc takes the last of two values, so the command's own flags win.
+std::string nvcc_script(const Toolchain& toolchain, const Path& profile) {
+  Strings plain = {toolchain.toolkit.nvcc.string()};
+  append(plain, host_arguments(toolchain));
+  for (std::string& word : plain) word = shell_quoted(word);
+  return formatted(
+      "{}\n[ -x \"$cukit\" ] && CUKIT_PROFILE={} exec \"$cukit\" nvcc \"$@\"\n"
+      "echo 'note: cukit is not on PATH, so nvcc runs without its cache and default architectures' >&2\n"
+      "exec {} \"$@\"",
+      commands_to_find_cukit(), shell_quoted(profile.string()), join(plain, " "));
+}
+
 void fill_shim(const Toolkit& toolkit, const Path& shim) {
   link_if_absent(shim / kShimNvcc, toolkit.nvcc);
   link_folders(shim / "include", toolkit.include_folders, toolkit);
@@ -126,8 +150,12 @@ void write_script(const Path& file, std::string_view commands) {
                   fs::perm_options::add);
 }
 
+std::string commands_to_find_cukit() {
+  return formatted("cukit={}\n[ -x \"$cukit\" ] || cukit=$(command -v cukit)",
+                   shell_quoted(program_link().string()));
+}
+
 DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
-  const Path program = os::current_executable();
   Profile pinned = profile;
   pinned.host = toolchain.host.path;
   pinned.clang = toolchain.clang;
@@ -140,7 +168,7 @@ DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
   const std::string key = KeyBuilder()
                               .add(text + growth)
                               .add_number(kShimLayout)
-                              .add(program.string())
+                              .add(os::is_windows() ? os::current_executable().string() : "")
                               .add(toolchain.toolkit.nvcc.string())
                               .add(toolchain.toolkit.version.string())
                               .add(toolchain.host.version.string())
@@ -153,8 +181,8 @@ DropIn make_shim(const Profile& profile, const Toolchain& toolchain) {
   const std::unique_ptr<Lease> lock = Lease::take(shims / ".lock");
   if (!is_file(copy)) write_file_atomically(copy, text);
   if (os::is_windows()) return fill_windows_shim(toolchain.toolkit, shim);
-  write_script(nvcc, formatted("CUKIT_PROFILE={} exec {} nvcc \"$@\"", shell_quoted(copy.string()),
-                               shell_quoted(program.string())));
+  link_this_program();
+  write_script(nvcc, nvcc_script(toolchain, copy));
   fill_shim(toolchain.toolkit, shim);
   return {shim, nvcc};
 }
