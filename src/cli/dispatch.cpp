@@ -60,10 +60,10 @@ bool is_nvcc_name(const Path& program) {
   return has(Strings{"nvcc", "nvcc.exe", "cukit-nvcc", "cukit-nvcc.exe"}, name);
 }
 
-void note_unknown_variables(bool compiles) {
+void note_unknown_variables(bool runs_often) {
   for (const std::string& note : unknown_variables()) {
     // Asking also keeps the compiles under `cukit exec` from repeating it.
-    if (is_new_note(note) || !compiles) print_note("cukit: note: " + note);
+    if (is_new_note(note) || !runs_often) print_note("cukit: note: " + note);
   }
 }
 
@@ -77,7 +77,8 @@ int dispatch(Strings words) {
   if (is_wrapper) return run_host_step(words[1], words[2], {words.begin() + 3, words.end()});
   if (words.size() == 2 && words[0] == "--provide-for") return provide_for_project(words[1]);
   const Path first = words.empty() ? "" : words.front();
-  note_unknown_variables(started_as_nvcc || is_nvcc_name(first) || is_host_compiler_name(first));
+  note_unknown_variables(started_as_nvcc || is_nvcc_name(first) || is_host_compiler_name(first) ||
+                         first == "hook");
   if (started_as_nvcc && os::is_windows()) adopt_profile_of_shim();
   if (started_as_nvcc) return run_drop_in(words);
   if (first == "nvcc") return run_drop_in({words.begin() + 1, words.end()});

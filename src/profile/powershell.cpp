@@ -6,6 +6,13 @@
 namespace cukit {
 namespace {
 
+std::string powershell_variable(const std::string& name) {
+  const std::string escaped = replace_all(replace_all(replace_all(name, "`", "``"), "{", "`{"), "}", "`}");
+  return formatted("${{env:{}}}", escaped);
+}
+
+}  // namespace
+
 // Spelling out other letters also keeps out the curly quotes, which PowerShell takes for straight ones.
 std::string powershell_text(const std::string& text) {
   std::string literal = "'";
@@ -18,13 +25,6 @@ std::string powershell_text(const std::string& text) {
   }
   return literal + "'";
 }
-
-std::string powershell_variable(const std::string& name) {
-  const std::string escaped = replace_all(replace_all(replace_all(name, "`", "``"), "{", "`{"), "}", "`}");
-  return formatted("${{env:{}}}", escaped);
-}
-
-}  // namespace
 
 std::string powershell_script(const Exports& exports) {
   const std::string_view separator = os::platform().list_separator;

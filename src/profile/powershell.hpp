@@ -10,4 +10,7 @@ namespace cukit {
 // decodes a program's output in the console's code page.
 std::string powershell_script(const Exports& exports);
 
+// An expression for the text.
+std::string powershell_text(const std::string& text);
+
 }  // namespace cukit

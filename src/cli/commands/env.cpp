@@ -8,8 +8,10 @@
 #include "profile/powershell.hpp"
 #include "profile/script_environment.hpp"
 #include "profile/shim.hpp"
+#include "profile/undo_record.hpp"
 #include "setup/build_environment.hpp"
 #include "setup/editors/clangd.hpp"
+#include "setup/shell_hook.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -25,8 +27,18 @@ Json env_json(const Exports& exports) {
   return variables;
 }
 
+os::EnvironmentChanges undo_earlier_exports() {
+  os::EnvironmentChanges of_hook = undo_recorded_changes(kHookRecord);
+  os::EnvironmentChanges changes = undo_recorded_changes(kEnvRecord);
+  changes.merge(of_hook);
+  return changes;
+}
+
 int run_env(const Arguments& arguments) {
   const std::string format = arguments.value("--format").value_or(usual_env_format());
+  const bool is_for_shell = has(Strings{"sh", "fish", "powershell"}, format);
+  os::EnvironmentChanges undone = is_for_shell ? undo_earlier_exports() : os::EnvironmentChanges();
+  const std::optional<std::string> users_profile = os::variable("CUKIT_PROFILE");
   const ResolvedProfile resolved = profile_for_shell(arguments);
   const Toolchain& toolchain = resolved.toolchain;
   if (format == "nvccbat") {
@@ -40,10 +52,16 @@ int run_env(const Arguments& arguments) {
   const DropIn drop_in = make_shim(resolved.profile, toolchain);
   Exports exports = build_exports(toolchain, drop_in);
   if (const auto name = os::variable("CUKIT_PROFILE")) exports.variables["CUKIT_PROFILE"] = name;
+  if (format == "powershell") exports = with_open_lists(exports, toolchain);
+  if (is_for_shell) {
+    os::set_variable("CUKIT_PROFILE", users_profile);
+    exports.variables[kEnvRecord] = undo_record(exports);
+    exports.variables.merge(undone);
+  }
 
   if (format == "sh") print_line(sh_script(exports));
   if (format == "fish") print_line(fish_script(exports));
-  if (format == "powershell") print_line(trim(powershell_script(with_open_lists(exports, toolchain))));
+  if (format == "powershell") print_line(trim(powershell_script(exports)));
   if (format == "cmd") os::write(os::Stream::Out, cmd_script(with_open_lists(exports, toolchain)));
   if (format == "cmake") print_line(cmake_toolchain_file(toolchain, drop_in, cmake_settings(toolchain)));
   if (format == "meson") print_line(meson_machine_file(toolchain, drop_in));
