@@ -32,6 +32,7 @@ struct InstallRequest {
   std::string platform;   // "linux-x86_64", "linux-aarch64" or "windows-x86_64"; empty for this machine's
   bool portable = false;  // the plan will serve other machines too
   Path in_use;            // this toolkit gets the components, if the rest of the request covers it
+  std::optional<Version> glibc;  // a compiler must build for systems as old as this
 };
 
 bool plan_meets(const InstallPlan& plan, const InstallRequest& request);

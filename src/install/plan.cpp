@@ -116,6 +116,13 @@ std::string InstallPlan::id() const {
   return formatted("{}-{}{}", tool_name(tool), version, target_suffix(target));
 }
 
+std::optional<Version> InstallPlan::glibc() const {
+  for (const Package& package : packages) {
+    if (package.name.starts_with("sysroot_")) return Version::parse(package.version);
+  }
+  return std::nullopt;
+}
+
 bool InstallPlan::is_mixed() const {
   return std::ranges::any_of(packages, [](const Package& package) { return package.source.has_value(); });
 }

@@ -55,6 +55,8 @@ struct InstallPlan {
   void add_components(const Strings& added);
   // Returns the package that gives a component its version, or null.
   const Package* package_of(const std::string& component) const;
+  // The C library that a compiler builds for.
+  std::optional<Version> glibc() const;
   bool operator==(const InstallPlan&) const = default;
 };
 

@@ -37,7 +37,8 @@ InstallPlan plan_from(SourceKind kind, const InstallRequest& request, const Noti
       .tool = request.spec.tool,
       .components = with_needed_components(request.components),
       .portable = request.portable,
-      .with_headers = request.spec.tool == Tool::Cuda && request.spec.target.empty() && !request.portable};
+      .with_headers = request.spec.tool == Tool::Cuda && request.spec.target.empty() && !request.portable,
+      .glibc = request.glibc};
   std::vector<Version> versions = sorted_versions(*source, request.spec);
   if (versions.empty()) throw Unavailable("it has no such version");
   if (request.suits) std::erase_if(versions, [&](const Version& version) { return !request.suits(version); });

@@ -20,6 +20,7 @@ struct Wanted {
   std::vector<Package> preferred;  // those of an install that is being extended
   bool borrowed = false;           // another source has the compiler, and only the components are wanted
   bool with_headers = false;       // of every library, where the source has them apart from the libraries
+  std::optional<Version> glibc;    // as in InstallRequest
 };
 
 // A place to install from, for one platform. Whatever it lacks is reported by throwing Unavailable.

@@ -84,6 +84,7 @@ bool plan_meets(const InstallPlan& plan, const InstallRequest& request) {
          plan.platform == install_platform(request.platform).name &&
          plan.source == request.from.source.value_or(plan.source) &&
          plan.has_components(with_needed_components(request.components)) &&
+         (!request.glibc || (plan.glibc() && *plan.glibc() <= *request.glibc)) &&
          (!request.suits || request.suits(plan.version));
 }
 

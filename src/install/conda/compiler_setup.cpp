@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "install/archive/tree.hpp"
+#include "install/conda/runtime_baseline.hpp"
 
 namespace cukit {
 namespace {
@@ -52,15 +53,26 @@ void link_cxx_headers(const Path& tree, const std::string& triple) {
   }
 }
 
-void extend_gcc_specs(const InstallPlatform& platform, const Path& tree, const Path& prefix) {
+// setuptools and pkg-config name the system's folders, whose C library would then come before the sysroot's.
+std::string specs_to_ignore_system_folders(const InstallPlatform& platform) {
+  return formatted("*link:\n+ %<L/usr/lib/{0} %<L/lib/{0} %<L/usr/lib64 %<L/lib64 %<L/usr/lib\n\n",
+                   platform.multiarch);
+}
+
+void extend_gcc_specs(const InstallPlan& plan, const InstallPlatform& platform, const Path& tree,
+                      const Path& prefix) {
   for (const Path& folder : entries_of(tree / "lib/gcc" / platform.triple)) {
-    const std::optional<std::string> specs = try_read_file(folder / "specs");
+    std::optional<std::string> specs = try_read_file(folder / "specs");
     if (!specs) continue;
+    // A sanitizer's library must be the compiler's own, so those programs keep the run path.
+    if (link_against_baseline(plan, platform, tree, folder))
+      specs = replace_all(*specs, "%{!static:-rpath ", "%{fsanitize=*:-rpath ");
     write_file_atomically(
         folder / "specs",
-        formatted("{}\n\n*cpp:\n+ %{{!nostdinc:{}}}\n\n*link_libgcc:\n+ {}\n\n",
+        formatted("{}\n\n*cpp:\n+ %{{!nostdinc:{}}}\n\n*link_libgcc:\n+ {}\n\n{}",
                   trim(replace_all(*specs, prefix.string(), escaped_for_specs(prefix.string()))),
-                  join(system_include_flags(platform), " "), join(system_linker_flags(platform), " ")));
+                  join(system_include_flags(platform), " "), join(system_linker_flags(platform), " "),
+                  specs_to_ignore_system_folders(platform)));
   }
 }
 
@@ -110,7 +122,7 @@ void set_up_conda_compiler(const InstallPlan& plan, const InstallPlatform& platf
   if (platform.is_cross) return;
   add_plain_names(tree, platform.triple);
   hide_newer_glibc(tree / platform.triple / "sysroot");
-  if (plan.tool == Tool::Gcc) extend_gcc_specs(platform, tree, prefix);
+  if (plan.tool == Tool::Gcc) extend_gcc_specs(plan, platform, tree, prefix);
   if (plan.tool != Tool::Gcc) link_cxx_headers(tree, platform.triple);
   if (plan.tool == Tool::Clang) extend_clang_settings(plan.version, platform, tree);
   if (plan.tool == Tool::Icx) extend_icx_settings(plan.version, platform, tree, prefix);

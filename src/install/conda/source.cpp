@@ -212,7 +212,7 @@ class CondaSource final : public Source {
     const Version portable = *facts_.version("portable_glibc");
     const Version own =
         platform_.name == install_platform().name ? running_glibc().value_or(portable) : portable;
-    return wanted.portable ? std::min(own, portable) : own;
+    return std::min(own, wanted.glibc.value_or(wanted.portable ? portable : own));
   }
 
   std::vector<MatchSpec> roots_of(const Wanted& wanted) const {

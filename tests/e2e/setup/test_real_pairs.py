@@ -136,7 +136,8 @@ def test_program_that_loads_an_older_libstdcxx(cukit: Cukit) -> None:
     source = cukit.write("hello.cu", "#include <iostream>\nint main() { std::cout << 1; }")
     build: list[Word] = [CUDA / "bin/nvcc", "-ccbin", installed("gcc@15") / "bin/g++", source]
     older = ["env", "LD_PRELOAD=/usr/lib/x86_64-linux-gnu/libstdc++.so.6", "./a.out"]
-    assert cukit.run_program(build).returncode == 0
+    # Named by its file, the compiler's own library is linked whole.
+    assert cukit.run_program([*build, "-l:libstdc++.so.6"]).returncode == 0
     assert fault_of(cukit, *older)[0] == "libstdcxx-at-run-time"
     assert cukit.run_program([*build, "-Xcompiler", "-static-libstdc++"]).returncode == 0
     assert cukit.run_program(older).returncode == 0
