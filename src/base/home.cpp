@@ -89,6 +89,7 @@ Path after_store_move(const Path& path) {
 
 Path repairs_folder() { return writable_folder(state_folder(os::UserFolder::Data) / "repairs"); }
 Path shims_folder() { return writable_folder(state_folder(os::UserFolder::Data) / "shims"); }
+Path uses_folder() { return writable_folder(state_folder(os::UserFolder::Data) / "uses"); }
 Path cache_folder() { return writable_folder(own_cache_folder()); }
 Path own_cache_folder() { return state_folder(os::UserFolder::Cache); }
 

@@ -28,6 +28,8 @@ Path after_store_move(const Path& path);
 // that make a pair work, and the folders that stand in for toolkits.
 Path repairs_folder();
 Path shims_folder();
+// When each install and profile was last used, and by what.
+Path uses_folder();
 // What can be worked out again, and may be deleted at any time.
 Path cache_folder();
 // The same folder, never its stand-in: what a read-only home already holds can still be read.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cache/generated_text.hpp"
 #include "cache/output_files.hpp"
+#include "detect/toolkit_layout.hpp"
 
 namespace cukit {
 namespace {
@@ -114,6 +115,8 @@ PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& 
   for (const Path folder : folders) {
     const std::optional<Path> prefix = folder.is_absolute() ? python_prefix(folder) : std::nullopt;
     if (prefix && !roots.covers_exactly(*prefix)) roots.add(formatted("python{}", ++pythons), *prefix);
+    // Each Python environment has a shim of its own.
+    if (is_file(folder.parent_path() / kShimProfile)) roots.add("shim", folder.parent_path());
     // Nearly every extension holds names of PyTorch's headers, which uses them in messages alone.
     if (!base->is_named && folder.string().ends_with("/site-packages/torch/include"))
       roots.add("torch", folder, "/pytorch/include/");

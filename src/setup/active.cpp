@@ -136,7 +136,7 @@ ResolvedProfile profile_for_command(const Strings& command, const FolderChoice& 
   const std::optional<Torch> torch = os::variable("CUKIT_PROFILE") ? std::nullopt : torch_for(command);
   const ProfileScope general = general_scope(choice);
   return torch && !is_cross(general) ? profile_for_torch(general, *torch, prompts)
-                                     : open_profile(general, prompts);
+                                     : open_profile(scope_in_environment(general, command), prompts);
 }
 
 Path one_off_profile(const ToolRequest& flags, const Prompts& prompts) {

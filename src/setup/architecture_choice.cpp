@@ -64,6 +64,10 @@ Strings checked_architectures(const Strings& architectures, const Toolchain& too
 Strings architectures_for_build_tools(const Toolchain& toolchain) {
   if (!toolchain.architectures.empty() || !devices_for(toolchain.host).gpus.empty())
     return toolchain.architectures;
+  return usual_architectures(toolchain);
+}
+
+Strings usual_architectures(const Toolchain& toolchain) {
   const toml::table facts = load_facts("gpus");
   const std::vector<std::int64_t> usual = TomlReader(facts).integers("usual");
   std::vector<int> numbers = known_architectures(toolchain.toolkit.version);

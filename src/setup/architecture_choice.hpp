@@ -15,4 +15,7 @@ Strings checked_architectures(const Strings& architectures, const Toolchain& too
 // machine with a GPU gets none, since build tools can detect that.
 Strings architectures_for_build_tools(const Toolchain& toolchain);
 
+// Returns those of the common GPUs that the toolkit can compile for.
+Strings usual_architectures(const Toolchain& toolchain);
+
 }  // namespace cukit

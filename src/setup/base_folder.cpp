@@ -7,6 +7,7 @@
 #include "cache/compile_cache.hpp"
 #include "os/system.hpp"
 #include "setup/project/project.hpp"
+#include "setup/python/attachment.hpp"
 
 namespace cukit {
 namespace {
@@ -37,6 +38,11 @@ std::optional<Path> unpacked_project_around(const Path& folder) {
   return std::nullopt;
 }
 
+bool is_made_by_tempfile(const Path& folder) {
+  return folder.filename().string().starts_with("tmp") &&
+         real_path(folder.parent_path()) == real_path(TempDir::temporary_folder());
+}
+
 Path checked_base(const std::string& written) {
   if (is_folder(written) && Path(written).is_absolute()) return written;
   throw Error(formatted("{} is `{}`, which is not the full path of a folder", setting_name("CUKIT_BASE_DIR"),
@@ -54,10 +60,16 @@ std::optional<BaseFolder> base_folder_for(const Paths& sources, Engine engine) {
     if (const std::optional<Project> project = project_around(folder); project && project->portable)
       return *project->portable ? std::optional(BaseFolder{project->file.parent_path()}) : std::nullopt;
   }
-  const std::string chosen = setting("CUKIT_BASE_DIR").value_or("off");
+  const bool is_for_python = os::variable(kAttachedVariable).has_value();
+  const std::string chosen = setting("CUKIT_BASE_DIR").value_or(is_for_python ? "auto" : "off");
   if (chosen == "off") return std::nullopt;
+  std::optional<Path> unpacked = unpacked_project_around(folder);
+  const bool is_compiled_at_run_time = !unpacked && is_for_python && chosen == "auto";
+  // The folder will be gone in a moment, so its path is of no use in messages or line information.
+  if (is_compiled_at_run_time && is_made_by_tempfile(folder)) return BaseFolder{folder};
+  if (is_compiled_at_run_time) unpacked = folder;
   // Stand-ins serve only the cache, and only nvcc's stages show whether they are safe.
-  if (const std::optional<Path> unpacked = unpacked_project_around(folder))
+  if (unpacked)
     return engine == Engine::Nvcc && cache_mode() != CacheMode::Off
                ? std::optional(BaseFolder{*unpacked, false})
                : std::nullopt;

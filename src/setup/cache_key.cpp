@@ -18,6 +18,7 @@ std::string setup_cache_key(const SetupOptions& options) {
       .add_list(options.architectures.value_or(Strings()));
   key.add(request.from.source ? std::string(source_name(*request.from.source))
                               : setting("CUKIT_SOURCE").value_or(""));
+  if (options.glibc) key.add(options.glibc->string());
   // What the files mean counts, and not their text, so that a comment or a line ending costs no download.
   if (const std::optional<Project> project = find_project()) {
     key.add(project->cuda.value_or(Version()).string()).add(project->host.value_or(""));

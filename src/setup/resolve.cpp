@@ -9,6 +9,7 @@
 #include "detect/detect.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "install/moves.hpp"
+#include "install/uses.hpp"
 #include "install/wheels/linked_toolkit.hpp"
 #include "profile/script_environment.hpp"
 #include "setup/architecture_choice.hpp"
@@ -49,6 +50,15 @@ void report_changed_tools(const ProfilePlace& place, const Profile& profile, con
   try_write_file_atomically(record, now);
   if (before)
     notify(formatted("the tools of profile `{}` have changed from {} to {}", place.name, *before, now));
+}
+
+void record_uses(const ProfilePlace& place, const Toolchain& toolchain) {
+  // The profile of a project or an environment goes by that one's path.
+  const bool has_user = Path(place.name).is_absolute() && place.name != place.file.string();
+  record_use(place.file, has_user ? place.name : "");
+  for (const Path& tool : {toolchain.toolkit.root, toolchain.host.path, toolchain.clang.value_or("")}) {
+    for (const Path& install : installs_behind(tool)) record_use(install);
+  }
 }
 
 Strings proven_flags(const ProfilePlace& place, const Profile& profile, const Toolchain& toolchain,
@@ -99,6 +109,7 @@ ResolvedProfile resolve_profile(const ProfilePlace& place, const Profile& profil
   toolchain.architectures = expanded_architectures(profile.architectures, toolchain);
   report_changed_tools(place, profile, toolchain, notify);
   toolchain.flags = proven_flags(place, profile, toolchain, notify);
+  record_uses(place, toolchain);
   return {place.file, profile, std::move(toolchain)};
 }
 

@@ -83,11 +83,12 @@ bool is_cross(const ProfileScope& scope) {
   return !(scope.request.target ? *scope.request.target : cross_target_of(earlier_profile(scope))).empty();
 }
 
-ProfileScope active_scope() {
-  ProfileScope scope = general_scope();
+ProfileScope active_scope() { return scope_in_environment(general_scope(), {}); }
+
+ProfileScope scope_in_environment(ProfileScope scope, const Strings& command) {
   // Every compile comes here, so no Python is started.
   if (os::variable("CUKIT_PROFILE") || !has_environment_profiles()) return scope;
-  const std::optional<Path> environment = environment_for({});
+  const std::optional<Path> environment = environment_for(command);
   if (!environment || is_cross(scope)) return scope;
   ProfileScope own = scope;
   own.place = environment_place(*environment, scope.stated);
@@ -110,6 +111,28 @@ ProfileScope scope_for_torch(ProfileScope scope, const Torch& torch, bool keeps_
   // PyTorch's own headers include those of these libraries.
   append(request.components, {"cublas", "cusparse", "cusolver"});
   request.site_packages = real_path(torch.folder.parent_path());
+  return scope;
+}
+
+ProfileScope scope_for_packages(ProfileScope scope, const PythonFolders& python, const CudaPackages& packages,
+                                bool keeps_place) {
+  ToolRequest& request = scope.request = scope.stated;
+  if (python.environment && !keeps_place) {
+    scope.place = environment_place(*python.environment, scope.stated);
+    scope.is_for_environment = true;
+  }
+  const std::optional<Version> written = parse_cuda_spec(request.cuda);
+  const Version stated = request.cuda.empty() ? Version()
+                         : written            ? *written
+                                              : toolkit_at(request.cuda).version;
+  if (!stated.empty() && !stated.matches(packages.cuda.first(1))) {
+    throw Error(formatted("{} asks for CUDA {}, and this Python's packages need CUDA {}", scope.stated_in,
+                          stated.first(2), packages.cuda),
+                "change that file, or install the packages for its CUDA", ExitCode::NoToolchain);
+  }
+  if (stated.size() < 2 && packages.cuda.size() > stated.size()) request.cuda = packages.cuda.string();
+  append(request.components, packages.components);
+  request.site_packages = python.site_packages;
   return scope;
 }
 

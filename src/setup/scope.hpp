@@ -4,6 +4,7 @@
 
 #include "setup/project/folder_choice.hpp"
 #include "setup/project/project.hpp"
+#include "setup/python/cuda_packages.hpp"
 #include "setup/python/python.hpp"
 #include "setup/resolve.hpp"
 #include "setup/tool_request.hpp"
@@ -33,10 +34,16 @@ bool is_cross(const ProfileScope& scope);
 // The same as general_scope(), except that the active Python environment's profile comes first, once it has
 // one.
 ProfileScope active_scope();
+// The same for a given scope, and the environment that the command will work in.
+ProfileScope scope_in_environment(ProfileScope scope, const Strings& command);
 
 // Adds what PyTorch needs to the request. The place becomes that of PyTorch's environment, if it has one and
 // `keeps_place` is false.
 ProfileScope scope_for_torch(ProfileScope scope, const Torch& torch, bool keeps_place = false);
+// The same for the packages of a Python without PyTorch. Throws an Error if the project asks for another
+// major version than they do.
+ProfileScope scope_for_packages(ProfileScope scope, const PythonFolders& python, const CudaPackages& packages,
+                                bool keeps_place);
 
 struct Disagreement {
   std::string sentence;

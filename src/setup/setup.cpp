@@ -14,6 +14,7 @@
 #include "setup/checks/readiness.hpp"
 #include "setup/cross_tools.hpp"
 #include "setup/install_plans.hpp"
+#include "setup/older_glibc.hpp"
 #include "setup/project/lock.hpp"
 #include "setup/project/project_request.hpp"
 #include "setup/project/release_choice.hpp"
@@ -58,7 +59,9 @@ class Setup {
   }
 
  private:
-  bool names_tools() const { return !options_.request.cuda.empty() || !options_.request.host.empty(); }
+  bool names_tools() const {
+    return !options_.request.cuda.empty() || !options_.request.host.empty() || options_.glibc;
+  }
 
   // A flag beats a project's cukit.toml, so tools that flags name go into the user's own profile.
   bool follows_project() const {
@@ -100,6 +103,23 @@ class Setup {
     }
   }
 
+  // PyTorch decides where it is installed, since it is the strictest about the release.
+  void match_python(const Path& program) {
+    result_.python = program;
+    try {
+      torch_ = torch_of(program);
+    } catch (const Error& without_torch) {
+      const PythonFolders python = folders_of_python(program);
+      const CudaPackages packages = cuda_packages_in(python);
+      if (packages.titles.empty())
+        throw Error(formatted("{}, and no other package there uses CUDA", without_torch.what()),
+                    without_torch.hint());
+      prompts_.notify(formatted("This Python has {}{}.", join(packages.titles, ", "),
+                                packages.cuda.empty() ? "" : formatted(", for CUDA {}", packages.cuda)));
+      scope_ = scope_for_packages(scope_, python, packages, !follows_project() || options_.request.target);
+    }
+  }
+
   void find_scope() {
     scope_ = options_.name                                        ? named_scope(*options_.name)
              : follows_project() || os::variable("CUKIT_PROFILE") ? general_scope(folder_)
@@ -115,9 +135,10 @@ class Setup {
                   ExitCode::Usage);
     }
     if (options_.for_python) {
-      torch_ = torch_of(options_.python ? *options_.python : python_to_match());
+      match_python(options_.python ? *options_.python : python_to_match());
     } else if (follows_project()) {
       torch_ = torch_for({});
+      if (torch_) result_.python = torch_->environment;
     }
     if (!torch_) return;
     prompts_.notify(formatted("PyTorch {} was built with CUDA {}.", torch_->version, torch_->cuda));
@@ -136,8 +157,8 @@ class Setup {
 
   // Tools that the user named stay while they work. A person's own file stays even when they do not.
   std::optional<Profile> profile_to_keep() {
-    const bool asks_for_more = names_tools() || options_.request.target || torch_ || options_.architectures ||
-                               !options_.request.components.empty();
+    const bool asks_for_more = names_tools() || options_.request.target || torch_ || options_.for_python ||
+                               options_.architectures || !options_.request.components.empty();
     if (asks_for_more || !is_file(scope_.place.file)) return std::nullopt;
     Profile profile = read_profile(scope_.place.file);
     if (profile.automatic) return std::nullopt;
@@ -203,10 +224,15 @@ class Setup {
     const bool retargets = target && *target != cross_target_of(earlier_);
     if (retargets && !options_.architectures) profile.architectures.clear();
     ToolRequest request = whole_request(profile, before);
+    if (options_.glibc) {
+      const std::optional<Path> compiler = compiler_for_glibc(*options_.glibc, request, prompts_);
+      if (!compiler) return std::nullopt;
+      request.host = compiler->string();
+    }
     const SetupFacts facts{.names_tools = names_tools(),
                            .names_architectures = options_.architectures.has_value(),
                            .adds_components = !options_.request.components.empty(),
-                           .matches_torch = torch_.has_value(),
+                           .matches_torch = torch_ || options_.for_python,
                            .has_own_profile = scope_.is_for_environment || scope_.is_for_folder,
                            .is_cross = !request.target->empty(),
                            .earlier_was_named = before && !earlier_.automatic};
@@ -259,7 +285,8 @@ class Setup {
     const bool uses_uv = torch_ && torch_->environment && is_made_by_uv(*torch_->environment);
     result_.next_command =
         torch_ ? formatted("cukit exec -- {}pip install --no-build-isolation .", uses_uv ? "uv " : "")
-               : "cukit run FILE.cu";
+        : options_.for_python ? "cukit attach, so that its Python finds the toolkit"
+                              : "cukit run FILE.cu";
     if (const std::string target = cross_target_of(toolchain.toolkit, toolchain.host); !target.empty()) {
       result_.notes.push_back(
           formatted("this profile builds for {}; `cukit setup --target native` undoes that", target));

@@ -13,6 +13,7 @@ namespace cukit {
 struct SetupOptions {
   ToolRequest request;  // what the flags ask for, but for --arch
   std::optional<Strings> architectures;
+  std::optional<Version> glibc;
   std::optional<std::string> name;
   bool for_python = false;
   std::optional<Path> python;
@@ -40,6 +41,7 @@ bool stays_automatic(const SetupFacts& facts, bool toolkit_changed, bool is_forc
 struct SetupResult {
   std::optional<ResolvedProfile> profile;  // absent when a dry run stops at a download
   std::vector<InstallPlan> downloads;      // what that dry run would fetch
+  std::optional<Path> python;              // or its environment, if the profile was made to suit one
   Choice choice;
   Strings notes;  // what changed, and what else the user should know
   std::string next_command;

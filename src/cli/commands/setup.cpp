@@ -5,7 +5,10 @@
 #include "cli/install_prompts.hpp"
 #include "cli/profile_output.hpp"
 #include "install/platform.hpp"
+#include "os/folders.hpp"
 #include "setup/cache_key.hpp"
+#include "setup/older_glibc.hpp"
+#include "setup/python/attachment.hpp"
 
 namespace cukit::cli {
 namespace {
@@ -22,7 +25,20 @@ SetupOptions setup_options(const Arguments& arguments) {
                        .python = arguments.value("--python"),
                        .dry_run = arguments.has("--dry-run")};
   if (const auto target = arguments.value("--target")) options.request.target = cross_target_named(*target);
+  if (const auto glibc = arguments.value("--glibc")) options.glibc = parse_glibc(*glibc);
   return options;
+}
+
+// An attached Python follows its new profile. Another is attached only if a person says so.
+bool offer_attachment(const SetupResult& result, bool may_ask) {
+  const PythonFolders python = folders_of_python(*result.python);
+  if (!os::may_write_in(python.site_packages)) return false;
+  if (!is_attached(python) &&
+      !(may_ask && confirm("Attach this Python, so that notebooks and services find the toolkit too?", true)))
+    return false;
+  attach(python, *result.profile);
+  print_note(formatted("{} is attached; `cukit detach` undoes that.", python.site_packages));
+  return true;
 }
 
 int run_setup(const Arguments& arguments) {
@@ -49,7 +65,10 @@ int run_setup(const Arguments& arguments) {
     return 0;
   }
   if (options.name) print_how_to_use(*options.name);
-  print_note("Ready. Next: " + result.next_command);
+  const bool attached = result.python && !options.name && offer_attachment(result, !yes);
+  print_note(attached && result.next_command.starts_with("cukit attach")
+                 ? "Ready."
+                 : "Ready. Next: " + result.next_command);
   return 0;
 }
 
@@ -67,7 +86,9 @@ Command describe_setup() {
                    "PLATFORM",
                    "cross-build for this platform",
                    {"linux-aarch64", "linux-jetson", "linux-x86_64", "native"}},
-                  {"--for-python", "", "match the toolkit to the PyTorch of the active environment"},
+                  {"--glibc", "VERSION", "build for systems with this glibc or a newer one, such as 2.28"},
+                  {"--for-python", "",
+                   "match the toolkit to the active environment's PyTorch, CuPy, JAX or Numba"},
                   {"--python", "PATH", "the same for another Python, or an environment's folder"},
                   {"--name", "NAME", "the profile to write, if not the one in use"},
                   {"--yes", "", "install what is missing without asking", {}, "-y"},

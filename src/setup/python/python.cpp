@@ -46,6 +46,15 @@ Torch torch_of(const Path& python) {
   return {start[1], cuda->first(2), start[3], start[4], environment_at(start[5])};
 }
 
+bool has_cuda_torch(const Path& python) {
+  try {
+    torch_of(python);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<Torch> torch_for(const Strings& command) {
   const std::optional<Path> environment = environment_for(command);
   if (!environment) return std::nullopt;

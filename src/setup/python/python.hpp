@@ -21,6 +21,9 @@ struct Torch {
 // Error when there is none, or it was built without CUDA.
 Torch torch_of(const Path& python);
 
+// Whether that would succeed.
+bool has_cuda_torch(const Path& python);
+
 // Returns the PyTorch of the environment that the command will work in, if it has one that uses CUDA.
 std::optional<Torch> torch_for(const Strings& command);
 
