@@ -71,7 +71,9 @@ void record(const Build& build, Event event, const std::string& text) {
                          .string());
 }
 
-Journal::Journal(const Path& folder) : file_(cache_folder() / "builds" / hash_of(folder.string())) {}
+Path journals_folder() { return cache_folder() / "builds"; }
+
+Journal::Journal(const Path& folder) : file_(journals_folder() / hash_of(folder.string())) {}
 
 void Journal::begin(Build& build) {
   std::error_code ignored;
@@ -101,9 +103,11 @@ Strings Journal::events(Event event) const {
   return texts;
 }
 
-Paths Journal::products() const {
+Paths Journal::products() const { return products_of_journal(file_); }
+
+Paths products_of_journal(const Path& file) {
   Paths files;
-  for (const JournalLine& line : products_in(file_)) files.emplace_back(line.text);
+  for (const JournalLine& line : products_in(file)) files.emplace_back(line.text);
   return files;
 }
 

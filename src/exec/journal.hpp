@@ -18,6 +18,10 @@ enum class Event {
 
 void record(const Build& build, Event event, const std::string& text);
 
+Path journals_folder();
+// As Journal::products(), for a file in that folder.
+Paths products_of_journal(const Path& file);
+
 class Journal {
  public:
   explicit Journal(const Path& folder);

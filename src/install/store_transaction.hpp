@@ -24,6 +24,8 @@ class StoreTransaction {
   // Makes `tree` the install at `place`, instead of any that is there.
   void commit(const Path& tree, const Path& place);
   void remove(const Path& place);
+  // Lets the downloads go too.
+  void discard() { finished_ = true; }
 
  private:
   void restore_replaced() const;

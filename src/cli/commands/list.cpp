@@ -4,9 +4,23 @@
 #include "cli/json_output.hpp"
 #include "install/components.hpp"
 #include "install/moves.hpp"
+#include "install/uses.hpp"
+#include "upkeep/disk_usage.hpp"
 
 namespace cukit::cli {
 namespace {
+
+std::string when_used(const std::optional<Use>& use) {
+  if (!use) return "no use recorded";
+  const auto days = std::chrono::duration_cast<std::chrono::days>(use->age).count();
+  return days < 1 ? "used today" : formatted("used {} {} ago", days, days == 1 ? "day" : "days");
+}
+
+Json unix_time_of(const std::optional<Use>& use) {
+  if (!use) return {};
+  const auto time = std::chrono::system_clock::now().time_since_epoch() - use->age;
+  return std::chrono::duration_cast<std::chrono::seconds>(time).count();
+}
 
 void list_store(bool as_json) {
   Json objects = Json::array();
@@ -18,6 +32,8 @@ void list_store(bool as_json) {
       print_note(formatted("{} was moved from {}; {} can repair it with `cukit install {}`", installed.id(),
                            *earlier, installed.is_shared() ? "its owner" : "you", plan.id()));
     }
+    const std::uint64_t bytes = disk_usage(installed.folder);
+    const std::optional<Use> use = last_use(installed.folder);
     objects.push_back({{"id", installed.id()},
                        {"tool", tool_name(plan.tool)},
                        {"version", plan.version.string()},
@@ -25,9 +41,11 @@ void list_store(bool as_json) {
                        {"components", plan.components},
                        {"target", plan.target.empty() ? Json() : Json(plan.target)},
                        {"path", installed.folder.string()},
-                       {"shared", installed.is_shared()}});
+                       {"shared", installed.is_shared()},
+                       {"bytes", bytes},
+                       {"last_used", unix_time_of(use)}});
     rows.push_back({installed.id(), std::string(source_name(plan.source)), installed.folder.string(),
-                    join(plan.components, ",")});
+                    join(plan.components, ","), readable_size(bytes), when_used(use)});
   }
   if (as_json) {
     print_json({{"installed", objects}});
