@@ -79,7 +79,7 @@ void Journal::begin(Build& build) {
   std::error_code ignored;
   if (!is_folder(file_.parent_path())) {
     fs::create_directories(cache_folder(), ignored);
-    os::make_private_folder(file_.parent_path());
+    std::ignore = os::make_private_folder(file_.parent_path());
   }
   const auto size = [&] {
     return static_cast<std::uintmax_t>(os::stamp_of(file_).value_or(os::FileStamp()).size);

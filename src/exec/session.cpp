@@ -182,7 +182,7 @@ std::string ExecSession::effect_of(const Cure& cure) const {
 Version ExecSession::release_with(const ReleaseRange& range, const Strings& components) const {
   ReleaseWish wish{range, needs_.hint, resolved_.toolchain.architectures, components};
   append(wish.architectures, journal_.events(Event::Architecture));
-  const Version present = toolkit().version.first(2);
+  Version present = toolkit().version.first(2);
   const std::string bound_by = binding();
   // The present release stays if it can, as when only a toolkit that cukit did not install lacks something.
   ReleaseWish staying = wish;

@@ -56,7 +56,7 @@ def test_exec_takes_other_tools_for_one_command(cukit: Cukit) -> None:
     shown = cukit.ok("exec", "--cuda", CUDA, "--", "sh", "-c", show).stdout.splitlines()
     assert shown == [f"{GXX} 80", f"#$ _HERE_={NVCC.parent}", str(NVCC)]
     missing = cukit.run("exec", "--cuda", "11.4", "--", "true")
-    assert missing.returncode == 3 and "cukit install cuda@11.4" in missing.stderr
+    assert missing.returncode == 3 and "cukit exec --yes --cuda 11.4 -- true" in missing.stderr
     assert profile_file(cukit).read_text() == before
 
 

@@ -47,6 +47,7 @@ def configure(cukit: Cukit, nvcc: Path | None = None, host: Path | str = HOST, e
     root = Path(configured_home(nvcc or system_nvcc(), host, engine).name)
     cukit.home = root / "home"
     cukit.environment["CUKIT_HOME"] = str(cukit.home)
-    shutil.rmtree(cukit.home)
-    shutil.copytree(root / "pristine", cukit.home, symlinks=True)
+    # The last test's uploader may still be writing there.
+    shutil.rmtree(cukit.home, ignore_errors=True)
+    shutil.copytree(root / "pristine", cukit.home, symlinks=True, dirs_exist_ok=True)
     return cukit

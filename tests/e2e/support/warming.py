@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,7 +29,13 @@ def residents(cukit: Cukit) -> list[dict[str, Any]]:
 
 
 def wait_for_host_header(cukit: Cukit) -> None:
-    wait_until(lambda: all(resident["state"] == "ready" for resident in residents(cukit)))
+    """It is made at the lowest priority, so asking often would take the processor that it needs."""
+
+    def is_ready() -> bool:
+        time.sleep(0.5)
+        return all(resident["state"] == "ready" for resident in residents(cukit))
+
+    wait_until(is_ready, seconds=600)
 
 
 def warm_stages(cukit: Cukit) -> set[str]:
