@@ -1,9 +1,11 @@
 #include "cache/generated_text.hpp"
 
+#include <array>
 #include <map>
 
 #include "base/source_lines.hpp"
 #include "base/text.hpp"
+#include "cache/facts.hpp"
 
 namespace cukit {
 namespace {
@@ -79,6 +81,12 @@ std::optional<std::size_t> end_of_dead_block(const Lines& lines, std::size_t fir
   return std::nullopt;
 }
 
+// The standard headers and PyTorch's use a file's name in messages alone.
+bool may_compute_from_name(std::string_view marker) {
+  return !is_standard_header(marker.substr(marker.find('"') + 1)) &&
+         !contains(marker, "-packages/torch/include/");
+}
+
 }  // namespace
 
 std::string without_line_numbers(const std::string& text, bool options_record_lines) {
@@ -108,13 +116,16 @@ std::string without_device_code(const std::string& generated, bool options_recor
   return code;
 }
 
-bool asks_for_file_name(std::string_view text, const std::function<bool(std::string_view)>& is_chosen) {
-  if (!long_text_contains(text, "builtin_FILE") && !long_text_contains(text, "source_location")) return false;
+bool asks_for_file_name(std::string_view text) {
+  constexpr std::array kWays = {"builtin_FILE", "source_location", "SourceLocation::current"};
+  if (std::ranges::none_of(kWays, [&](const char* way) { return long_text_contains(text, way); }))
+    return false;
   std::string_view marker;
   for (const std::string_view line : logical_lines(text)) {
     if (line_marker(line)) {
       marker = line;
-    } else if ((contains(line, "builtin_FILE") || contains(line, "source_location")) && is_chosen(marker)) {
+    } else if (std::ranges::any_of(kWays, [&](const char* way) { return contains(line, way); }) &&
+               may_compute_from_name(marker)) {
       return true;
     }
   }

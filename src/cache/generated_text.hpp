@@ -15,9 +15,8 @@ std::string without_line_numbers(const std::string& text, bool options_record_li
 // 0`.
 std::string without_device_code(const std::string& generated, bool options_record_lines);
 
-// Whether code in a file whose line marker `is_chosen` asks for that file's name, other than through
-// __FILE__.
-bool asks_for_file_name(std::string_view text, const std::function<bool(std::string_view)>& is_chosen);
+// Whether preprocessed code may compute something from a file's name, other than through __FILE__.
+bool asks_for_file_name(std::string_view text);
 
 // Rewrites each line marker, and each .file directive of PTX.
 std::string with_file_names(std::string_view text,

@@ -57,7 +57,8 @@ void derive_architecture(Captures& values) {
 // The function with changed parameters that a message about a call names or quotes.
 std::optional<NameSource> source_of_call(std::string_view lines, std::string& name) {
   for (const std::string& word : split(lines, " \t\r\n'\"`(),;:=*&!\xe2\x80\x98\x99")) {
-    name = word.substr(0, word.find("_v"));
+    // cgo puts a prefix before the name, and CUDA's headers a version after it.
+    name = replace_all(word.substr(0, word.find("_v")), "_Cfunc_", "");
     if (auto source = source_of(NameKind::Identifier, name + "()"); source && source->last) return source;
   }
   return std::nullopt;
@@ -104,6 +105,13 @@ void derive_from_releases(Captures& values) {
     const std::optional<Version> ptx = version_named(values, name);
     if (const auto cuda = ptx ? release_writing_ptx(*ptx) : std::nullopt)
       values[name + "_cuda"] = cuda->string();
+  }
+  if (const auto standard = version_named(values, "standard")) {
+    const auto takes_it = [&](const Release& release) {
+      return release.newest_standard >= standard->part(0);
+    };
+    if (const auto first = std::ranges::find_if(known_releases(), takes_it); first != known_releases().end())
+      values["standard_cuda"] = first->cuda.string();
   }
   // CUDA writes 12.4 as 12040, and nvlink as 124.
   if (const auto number = version_named(values, "packed"); number && number->size() == 1) {

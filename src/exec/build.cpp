@@ -1,12 +1,12 @@
 #include "exec/build.hpp"
 
 #include "base/base64.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "exec/compiler_wrappers.hpp"
 #include "exec/fixed_paths.hpp"
 #include "os/redirect.hpp"
 #include "os/system.hpp"
-#include "base/settings.hpp"
 
 namespace cukit {
 namespace {

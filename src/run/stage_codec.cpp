@@ -122,11 +122,8 @@ std::vector<Condition> StageCodec::conditions_of(const CacheEntry& entry) const 
           records_folder || long_text_contains(content, formatted("\"{}/", paths.stable(folder)));
   }
   // cicc has no map for file names, and what it computes from one need not show in its output.
-  const auto may_compute = [](std::string_view marker) {
-    return !is_standard_header(marker.substr(marker.find('"') + 1));
-  };
   if (stage_.filter == InputFilter::PreprocessedCode && !paths.empty() &&
-      asks_for_file_name(read_file(stage_.inputs.front()), may_compute)) {
+      asks_for_file_name(read_file(stage_.inputs.front()))) {
     conditions.push_back(context_.condition(Condition::Kind::Roots));
   }
   append(conditions, conditions_of_real_paths(entry));

@@ -24,12 +24,6 @@ bool has_real_root(const PathMap& paths) {
   return std::ranges::any_of(paths.roots(), [](const Root& root) { return !root.shown; });
 }
 
-// PyTorch's headers use their names in messages alone.
-bool may_compute_from_own_name(std::string_view marker) {
-  return !is_standard_header(marker.substr(marker.find('"') + 1)) &&
-         !contains(marker, "/site-packages/torch/include/");
-}
-
 }  // namespace
 
 std::unique_ptr<HostEngine> HostEngine::for_command(const os::Command& command) {
@@ -104,7 +98,7 @@ StageResult perform(const action::FindRootsInText& /*action*/, const StageJob& j
     if (!root.shown && long_text_contains(stable, paths.stable(root.folder)))
       conditions.push_back(context.condition(Condition::Kind::Roots, root.name));
   }
-  if (result.exit_code != 0 || asks_for_file_name(text, may_compute_from_own_name))
+  if (result.exit_code != 0 || asks_for_file_name(text))
     conditions.push_back(context.condition(Condition::Kind::Roots));
   job.runner.depend_on(Dependencies{.conditions = std::move(conditions)});
   result.exit_code = 0;

@@ -70,7 +70,8 @@ OrPassthrough<Listing> NvccEngine::ask_for_listing(const Invocation& invocation,
                       .prints_context = true,
                       .keyed_elsewhere = invocation.options_files};
   const StageResult result = runner.run(dry_run, {});
-  if (result.exit_code != 0 || !result.printed.out.empty()) return Passthrough{"nvcc refused the command, or answered it without compiling"};
+  if (result.exit_code != 0 || !result.printed.out.empty())
+    return Passthrough{"nvcc refused the command, or answered it without compiling"};
   return checked_listing(parse_listing(result.printed.err, runner.scratch()), invocation, is_plain_host_word);
 }
 

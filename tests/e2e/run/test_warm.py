@@ -115,13 +115,14 @@ def test_residents_are_private_and_hold_nothing_of_the_build(editing: Cukit) -> 
     reading, writing = os.pipe()
     environment = editing.environment_with({"CUKIT_WARM": "on"})
     command = [str(PROGRAM), "nvcc", "-Iinclude", "-ptx", "a.cu"]
+    of_the_last_test = set(resident_processes(editing))
     subprocess.run(command, cwd=editing.folder, env=environment, pass_fds=[writing], check=True)
     os.close(writing)
     os.set_blocking(reading, False)
     assert os.read(reading, 1) == b""
     os.close(reading)
     assert list(editing.temporary.iterdir()) == []
-    processes = resident_processes(editing)
+    processes = set(resident_processes(editing)) - of_the_last_test
     assert len(processes) == 5
     for process in processes:
         held = [

@@ -49,5 +49,12 @@ TEST(FileNames, OnlyMarkersOutsideRawStringsAreRewritten) {
             "X\ns = R\"(\n# 2 \"a\"\n)\";\nX\n");
 }
 
+TEST(FileNames, PytorchsHeadersComputeNothingFromThemButTheirUsersMay) {
+  const std::string header =
+      "# 1 \"/env/site-packages/torch/include/c10/a.h\"\nvoid f(const char* = __builtin_FILE());\n";
+  EXPECT_FALSE(asks_for_file_name(header));
+  EXPECT_TRUE(asks_for_file_name(header + "# 2 \"/p/a.cu\"\nauto here = c10::SourceLocation::current();\n"));
+}
+
 }  // namespace
 }  // namespace cukit

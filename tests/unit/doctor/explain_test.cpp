@@ -25,6 +25,16 @@ std::string cure_under(const Version& cuda, const std::string& log, const String
                      cure->newest_cuda.value_or(Version()), cure->host.value_or(""))));
 }
 
+TEST(Cure, OtherLanguagesLibrariesAndStandardsNameARelease) {
+  EXPECT_EQ(cure_under({13, 2}, "./a.go:15:51: not enough arguments in call to (_Cfunc_cuCtxCreate)"),
+            "..12.9");
+  EXPECT_EQ(cure_under({13, 2}, "a.cu:7:10: fatal error: thrust/system/cuda/detail/par.h: No such file"),
+            "..12.9");
+  EXPECT_EQ(cure_under({13, 2}, "nvcc fatal   : Value 'c++23' is not defined for option 'std'"), "13.3..");
+  EXPECT_EQ(cure_under({13, 2}, "/t/a.cudafe1.stub.c:1:413: error: '::cuda' has not been declared"),
+            "..12.9");
+}
+
 TEST(Cure, MissingFileNamesItsComponent) {
   EXPECT_EQ(cure_under({13, 0}, "k.cu:1:10: fatal error: cusolverMg.h: No such file or directory"),
             "cusolver ..");
