@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.hpp"
+#include "os/system.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
@@ -88,7 +89,7 @@ TEST(Cure, ScriptThatRefusesTheReleaseGetsTheMajorReleaseBefore) {
 TEST(Cure, RefusedCompilerNamesTheNewestThatIsTaken) {
   EXPECT_EQ(
       cure_under({12, 4}, "#error -- unsupported GNU version! gcc versions later than 13 are not supported!"),
-      ".. gcc@13");
+      os::is_windows() ? "none" : ".. gcc@13");
 }
 
 TEST(Cure, SuitsEveryArchitectureOfTheList) {
