@@ -91,7 +91,9 @@ def test_configured_cmake_folder_follows_the_cure_and_keeps_its_options(machine:
 
 def test_configured_meson_folder_follows_the_cure_and_keeps_its_options(machine: BareMachine) -> None:
     write_project(machine.cukit, HIDDEN_OLD_CALL)
-    machine.cukit.write("meson.build", "project('p', 'cpp', 'cuda')\nstatic_library('a', 'main.cu', 'old.cu')\n")
+    machine.cukit.write(
+        "meson.build", "project('p', 'cpp', 'cuda')\nstatic_library('a', 'main.cu', 'old.cu')\n"
+    )
     machine.ok(PROGRAM, "exec", "--", "meson", "setup", "out", "-Dcuda_args=-DMINE")
     machine.builds("meson compile -C out")
     rules = (machine.cukit.folder / "out/build.ninja").read_text()

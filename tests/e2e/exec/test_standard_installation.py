@@ -84,12 +84,16 @@ def test_usual_path_is_the_profiles_toolkit(machine: BareMachine, is_there: bool
 
 
 def test_source_may_include_the_usual_path(machine: BareMachine) -> None:
-    machine.cukit.write("a.cu", '#include "/usr/local/cuda/include/cuda.h"\nstatic_assert(CUDA_VERSION == 13020);\n')
+    machine.cukit.write(
+        "a.cu", '#include "/usr/local/cuda/include/cuda.h"\nstatic_assert(CUDA_VERSION == 13020);\n'
+    )
     machine.builds("nvcc -c a.cu")
 
 
 def test_usual_path_cannot_be_written_through(machine: BareMachine) -> None:
-    assert machine.run(PROGRAM, "exec", "--", "sh", "-c", ": > /usr/local/cuda/include/mine.h").returncode != 0
+    assert (
+        machine.run(PROGRAM, "exec", "--", "sh", "-c", ": > /usr/local/cuda/include/mine.h").returncode != 0
+    )
     machine.builds('test ! -e "$CUDA_HOME/include/mine.h"')
 
 
@@ -111,7 +115,10 @@ def test_plain_compilers_and_pkg_config_find_cuda(machine: BareMachine) -> None:
 
 def test_version_file_has_nvidias_form(machine: BareMachine) -> None:
     versions = json.loads(machine.builds('cat "$CUDA_PATH/version.json"').stdout)
-    assert re.fullmatch(rf"{RELEASE}\.\d", versions["cuda"]["version"]) and versions["cuda"]["name"] == "CUDA SDK"
+    assert (
+        re.fullmatch(rf"{RELEASE}\.\d", versions["cuda"]["version"])
+        and versions["cuda"]["name"] == "CUDA SDK"
+    )
 
 
 def test_configure_script_keeps_its_default_compiler(machine: BareMachine) -> None:
@@ -131,7 +138,9 @@ def test_find_package_cuda_builds_through_cukit(machine: BareMachine) -> None:
 def test_cmake_in_another_folder_gets_its_library_and_starts_outside(machine: BareMachine) -> None:
     project = machine.cukit.temporary
     (project / "p").mkdir()
-    (project / "p/a.cu").write_text("#include <nvrtc.h>\nint main() { int a, b; return nvrtcVersion(&a, &b); }\n")
+    (project / "p/a.cu").write_text(
+        "#include <nvrtc.h>\nint main() { int a, b; return nvrtcVersion(&a, &b); }\n"
+    )
     (project / "p/CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.22)\nproject(p CXX CUDA)\nfind_package(CUDAToolkit REQUIRED)\n"
         "add_executable(a a.cu)\ntarget_link_libraries(a CUDA::nvrtc)\n"
@@ -144,7 +153,9 @@ def test_cmake_in_another_folder_gets_its_library_and_starts_outside(machine: Ba
 
 def test_plain_gxx_links_what_the_profiles_compiler_made(machine: BareMachine) -> None:
     machine.ok(PROGRAM, "setup", "--yes", "--cuda", RELEASE, "--host", "gcc@14")
-    machine.cukit.write("a.cu", "void f();\nint main() noexcept { try { f(); } catch (int) {} }\nvoid f() { throw 1; }\n")
+    machine.cukit.write(
+        "a.cu", "void f();\nint main() noexcept { try { f(); } catch (int) {} }\nvoid f() { throw 1; }\n"
+    )
     assert machine.builds("nvcc -c a.cu; g++ a.o -lcudart; g++ -dumpversion").stdout.startswith("14")
     machine.ok("./a.out")
 
