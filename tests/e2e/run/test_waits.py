@@ -119,7 +119,7 @@ def test_a_remote_folder_on_a_hung_mount_is_passed_over(project: Cukit) -> None:
     steps = f"""{needed("bindfs")} -f behind mounted >/dev/null 2>&1 & trap "kill -9 $!" EXIT
 until mountpoint -q mounted; do sleep 0.05; done; kill -STOP $!; "$@"\n"""
     command: list[Word] = [*LIMITED, PROGRAM, "nvcc", "-ptx", "a.cu", "-Ilate"]
-    remote = {"CUKIT_REMOTE_CACHE": project.folder / "mounted", "CUKIT_REMOTE_CACHE_READONLY": "1"}
+    remote = {"CUKIT_REMOTE_CACHE": str(project.folder / "mounted"), "CUKIT_REMOTE_CACHE_READONLY": "1"}
     result = project.program_ok(["unshare", "--mount", "sh", "-ec", steps, "sh", *command], env=remote)
     assert "did not answer" in result.stderr
 
