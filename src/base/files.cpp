@@ -111,7 +111,7 @@ void try_append_to_file(const Path& file, std::string_view bytes) {
   std::ofstream stream;
   stream.rdbuf()->pubsetbuf(nullptr, 0);
   stream.open(file, std::ios::binary | std::ios::app);
-  stream.write(bytes.data(), std::ssize(bytes));
+  stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
 }
 
 bool is_file(const Path& path) {
