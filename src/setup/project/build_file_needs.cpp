@@ -47,6 +47,39 @@ std::vector<Version> releases_after_cuda(std::string_view text) {
   return releases;
 }
 
+void read_libraries(std::string_view line, ProjectNeeds& needs) {
+  const auto add = [&](std::string_view library) {
+    const std::optional<Component> component = component_with_library(library);
+    // Projects can mostly do without a library that is released apart, such as cuDNN.
+    if (component && is_part_of_toolkit(*component)) needs.linked.push_back(component->name);
+  };
+  for (const std::string_view start : {"-l", "CUDA::"})
+    for_each_after(line, start, [&](std::string_view rest) { add(leading_identifier(rest)); });
+  // FindCUDA's variables: CUDA_curand_LIBRARY, CUDA_CUBLAS_LIBRARIES.
+  for_each_after(line, "${CUDA_",
+                 [&](std::string_view rest) { add(lower_case(rest.substr(0, rest.find("_LIBRAR")))); });
+}
+
+void read_fixed_paths(std::string_view line, ProjectNeeds& needs) {
+  for_each_after(line, "/usr/local/cuda-", [&](std::string_view rest) {
+    if (!leading_number(rest).empty())
+      needs.fixed_paths.push_back(formatted("/usr/local/cuda-{}", leading_number(rest)));
+  });
+  if (contains(line, "/opt/cuda")) needs.fixed_paths.emplace_back("/opt/cuda");
+}
+
+// An architecture that the newest release lacks is a hint at the last release that has it.
+void read_old_architectures(std::string_view line, const std::string& name, std::size_t number,
+                            ProjectNeeds& needs) {
+  const auto weigh = [&](std::string_view rest) {
+    const auto architecture = static_cast<int>(parse_integer(leading_number(rest)).value_or(0));
+    const auto releases = releases_targeting(architecture);
+    if (releases && releases->second != known_releases().back().cuda && releases->second > needs.hint.cuda)
+      needs.hint = {releases->second, formatted("{}:{} builds for sm_{}", name, number, architecture)};
+  };
+  for (const std::string_view start : {"compute_", "sm_"}) for_each_after(line, start, weigh);
+}
+
 }  // namespace
 
 Strings read_build_file(std::string_view text, const std::string& name, ProjectNeeds& needs) {
@@ -57,33 +90,9 @@ Strings read_build_file(std::string_view text, const std::string& name, ProjectN
     const std::string_view line = without_comment(whole);
     ++number;
     words.append(line).push_back(' ');
-    for (const std::string_view start : {"-l", "CUDA::"}) {
-      for_each_after(line, start, [&](std::string_view rest) {
-        const std::optional<Component> component = component_with_library(leading_identifier(rest));
-        // Projects can mostly do without a library that is released apart, such as cuDNN.
-        if (component && is_part_of_toolkit(*component)) needs.linked.push_back(component->name);
-      });
-    }
-    // FindCUDA's variables: CUDA_curand_LIBRARY, CUDA_CUBLAS_LIBRARIES.
-    for_each_after(line, "${CUDA_", [&](std::string_view rest) {
-      const std::optional<Component> component =
-          component_with_library(lower_case(rest.substr(0, rest.find("_LIBRAR"))));
-      if (component && is_part_of_toolkit(*component)) needs.linked.push_back(component->name);
-    });
-    for_each_after(line, "/usr/local/cuda-", [&](std::string_view rest) {
-      if (!leading_number(rest).empty())
-        needs.fixed_paths.push_back(formatted("/usr/local/cuda-{}", leading_number(rest)));
-    });
-    if (contains(line, "/opt/cuda")) needs.fixed_paths.emplace_back("/opt/cuda");
-    for (const std::string_view start : {"compute_", "sm_"}) {
-      for_each_after(line, start, [&](std::string_view rest) {
-        const auto architecture = static_cast<int>(parse_integer(leading_number(rest)).value_or(0));
-        const auto releases = releases_targeting(architecture);
-        if (!releases || releases->second == known_releases().back().cuda) return;
-        if (releases->second > needs.hint.cuda)
-          needs.hint = {releases->second, formatted("{}:{} builds for sm_{}", name, number, architecture)};
-      });
-    }
+    read_libraries(line, needs);
+    read_fixed_paths(line, needs);
+    read_old_architectures(line, name, number, needs);
   }
   words = lower_case(words);
   Strings mentioned;

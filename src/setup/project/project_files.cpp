@@ -65,6 +65,13 @@ bool is_foreign_folder(const std::string& name) {
          name == "site-packages";
 }
 
+void add_if_telling(const Path& file, ProjectFiles& files) {
+  const std::string name = file.filename().string();
+  const bool is_workflow = name.ends_with("ml") && file.parent_path().filename() == "workflows";
+  const FileRole role = is_workflow ? FileRole::Workflow : role_of_file(name);
+  if (role != FileRole::None) files.to_read.push_back({file, role});
+}
+
 struct PendingFolder {
   Path path;
   bool is_read = true;
@@ -90,7 +97,6 @@ ProjectFiles list_project(const Path& folder) {
         is_file(here.path / "CMakeCache.txt") || is_folder(here.path / "meson-private");
     if (is_configured) files.build_folders.push_back(here.path);
     const bool is_read = here.is_read && (!is_configured || here.path == folder);
-    const bool holds_workflows = here.path.filename() == "workflows";
     std::error_code problem;
     for (fs::directory_iterator entry(here.path, problem), end; !problem && entry != end;
          entry.increment(problem), ++entries) {
@@ -103,9 +109,7 @@ ProjectFiles list_project(const Path& folder) {
       } else if (name.ends_with(".o") || name.ends_with(".obj")) {
         files.objects.push_back(*entry);
       } else if (is_read && entry->is_regular_file(unknown)) {
-        const FileRole role =
-            holds_workflows && name.ends_with("ml") ? FileRole::Workflow : role_of_file(name);
-        if (role != FileRole::None) files.to_read.push_back({*entry, role});
+        add_if_telling(*entry, files);
       }
     }
   }
