@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/home.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "doctor/device_code.hpp"
 #include "setup/project/folder_choice.hpp"
@@ -15,6 +16,22 @@ namespace {
 bool holds_device_code(const Path& object) {
   std::ifstream file(object, std::ios::binary);
   return !read_device_code(file).empty();
+}
+
+// Programs are linked into nothing, so they stay. A folder that is no project, such as the home folder, has
+// seen unrelated builds, and there only the last one counts.
+Paths link_inputs(const Path& folder, const Journal& journal) {
+  const bool is_project = is_project_folder(folder);
+  const Strings latest = journal.events(Event::Output);
+  Paths files = journal.products();
+  std::erase_if(files, [&](const Path& file) {
+    const bool is_object = file.extension() == ".o" || file.extension() == ".obj";
+    const bool is_library = file.extension() == ".a" || contains(file.filename().string(), ".so");
+    const bool is_inside = is_within(file.generic_string(), folder.generic_string());
+    const bool is_input = is_object || (is_library && is_inside);
+    return !is_input || (!is_project && !has(latest, file.string()));
+  });
+  return files;
 }
 
 // A build folder may lie outside the project.
@@ -41,7 +58,8 @@ void forget_mesons_tools(const Path& state, const std::string& machine_file) {
 
 }  // namespace
 
-StaleProducts::StaleProducts(const Path& folder, const Journal& journal) : products_(journal.products()) {
+StaleProducts::StaleProducts(const Path& folder, const Journal& journal)
+    : products_(link_inputs(folder, journal)) {
   ProjectFiles files = is_project_folder(folder) ? list_project(folder) : ProjectFiles();
   append(files.build_folders, configured_folders_above(products_));
   for (const Path& build_folder : files.build_folders) {

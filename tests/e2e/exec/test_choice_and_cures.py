@@ -64,7 +64,9 @@ def test_failure_is_cured_and_no_object_of_the_first_release_is_linked(machine: 
     refused = machine.run(PROGRAM, "exec", "--", "make")
     assert refused.returncode == 2 and "cukit exec --yes -- make" in refused.stderr
     assert (machine.cukit.folder / "main.o").is_file()
+    machine.builds("echo 'int main() {}' | cc -x c - -o my-tool")
     assert machine.builds("make").stderr.count("running the command again") == 1
+    machine.ok("./my-tool")
     assert compiled_with(machine, "./a") == "12090"
 
 
