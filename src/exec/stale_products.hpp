@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "detect/inventory.hpp"
 #include "exec/journal.hpp"
 
 namespace cukit {

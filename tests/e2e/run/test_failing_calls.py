@@ -88,4 +88,5 @@ def test_a_failing_call_ends_in_nvccs_result_or_a_clear_error(ready: Cukit, kind
             )
         ]
         print(f"{len(cases)} cases of {len(calls)} calls")
-        assert cases and [fault for case in cases if (fault := sweep.fault(*case))] == []
+        faults = [fault for case in cases if (fault := sweep.fault(*case))]
+        assert cases and not faults, "\n".join(faults)

@@ -43,6 +43,8 @@ def test_stages_that_do_not_fit_together_take_turns_across_processes(ready: Cuki
 
 
 def test_a_limit_on_addresses_that_nvcc_bears_is_enough(ready: Cukit) -> None:
+    if "TSAN_OPTIONS" in ready.environment:
+        pytest.skip("a sanitizer cannot start under such a limit")
     ready.write("a.cu", KERNEL)
     ready.program_ok(["sh", "-c", 'ulimit -v 500000; exec "$0" nvcc -c a.cu', PROGRAM])
     assert ready.json("log")["compiles"][-1]["stages"]
