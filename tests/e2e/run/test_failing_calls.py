@@ -13,7 +13,7 @@ from warming import with_residents
 SOURCE = '#include <cstdio>\n#include "value.h"\n__global__ void k(int* x) {{ x[0] = {}; x[1] = VALUE; }}\n'
 # A program cannot go on after a failure of these, or glibc ends it, whatever it does itself.
 FATAL = {"exit", "exit_group", "rt_sigreturn", "arch_prctl", "futex", "restart_syscall", "execve"}
-# glibc's loader and allocator crash when these fail, before cukit can answer.
+# glibc's loader, allocator and threads end the program when these fail, before cukit can answer.
 FATAL |= {"brk", "mmap", "munmap"}
 USUAL = {"clone", "clone3", "ioctl", "poll", "rename", "wait4", "pipe2", "recvfrom", "mkdir"}
 COMPILE: list[Word] = [PROGRAM, "nvcc", "-ptx", "a.cu"]
