@@ -96,9 +96,7 @@ Invocation with_code_requests(Invocation invocation, const CodeRequests& request
     return argument.option != nullptr &&
            has(std::array{"--gpu-architecture", "--gpu-code", "--generate-code"}, argument.option->name);
   });
-  const bool takes_one = invocation.has("--ptx") || invocation.has("--cubin") ||
-                         invocation.has("--optix-ir") || invocation.has("--ltoir") ||
-                         invocation.has("--preprocess");
+  const bool takes_one = invocation.takes_one_architecture();
   Strings words;
   for (const CodeRequest& request : requests) {
     if (takes_one && !words.empty()) break;

@@ -99,6 +99,10 @@ bool Invocation::names_architecture() const {
   return has("--gpu-architecture") || has("--gpu-code") || has("--generate-code");
 }
 
+bool Invocation::takes_one_architecture() const {
+  return has("--ptx") || has("--cubin") || has("--optix-ir") || has("--ltoir") || has("--preprocess");
+}
+
 std::optional<std::string> Invocation::host_compiler() const {
   return has("--compiler-bindir") ? value("--compiler-bindir") : os::variable("NVCC_CCBIN");
 }

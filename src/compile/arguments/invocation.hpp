@@ -38,6 +38,8 @@ struct Invocation {
   // The inputs that are compiled as CUDA.
   Paths cuda_sources() const;
   bool names_architecture() const;
+  // Whether its output, such as PTX or a cubin, can hold only one architecture.
+  bool takes_one_architecture() const;
   bool depends_on_gpu() const { return value("--gpu-architecture") == "native"; }
   // The program or folder of -ccbin, or else of NVCC_CCBIN.
   std::optional<std::string> host_compiler() const;

@@ -39,9 +39,7 @@ Strings profile_arguments(const Toolchain& toolchain, const Invocation& users) {
   }
   if (!users.names_architecture()) {
     Strings architectures = toolchain.architectures;
-    const bool takes_one = users.has("--ptx") || users.has("--cubin") || users.has("--optix-ir") ||
-                           users.has("--ltoir") || users.has("--preprocess");
-    if (takes_one && architectures.size() > 1) architectures.resize(1);
+    if (users.takes_one_architecture() && architectures.size() > 1) architectures.resize(1);
     append(arguments, architecture_arguments(architectures));
   }
   return arguments;
