@@ -110,14 +110,16 @@ std::string cache_without_tools(std::string_view cache, const Strings& stale_fol
       help.append(line).push_back('\n');
       continue;
     }
+    const bool is_cudas = starts_with_any(line, {"CUDA_", "CUDAToolkit_"});
+    // Debian's toolkit shares /usr with everything else, so there only CUDA's own entries go.
+    const auto is_named = [&](const std::string& folder) {
+      return (is_cudas || folder != "/usr/") && contains(line, folder);
+    };
     const bool is_stale =
-        std::ranges::any_of(
-            stale_folders,
-            [&](const std::string& folder) { return folder != "/usr/" && contains(line, folder); }) ||
+        std::ranges::any_of(stale_folders, is_named) ||
         starts_with_any(line, {"CMAKE_PLATFORM_INFO_INITIALIZED:", "CMAKE_CUDA_HOST_COMPILER:",
                                "CUDA_VERSION:", "FIND_PACKAGE_MESSAGE_DETAILS_CUDA"}) ||
-        (starts_with_any(line, {"CUDA_", "CUDAToolkit_"}) &&
-         (contains(line, ":FILEPATH=") || contains(line, ":PATH=") || contains(line, ":INTERNAL=")));
+        (is_cudas && (line.ends_with("-NOTFOUND") || contains(line, ":INTERNAL=")));
     if (!is_stale) kept.append(help).append(line).push_back('\n');
     help.clear();
   }

@@ -54,6 +54,13 @@ TEST(Standard, IsRaisedOnlyForAHeaderThatStatesItsNeed) {
       std::nullopt);
 }
 
+TEST(CmakeCache, KeepsAPathOfTheUsersWhoseNameStartsWithCuda) {
+  EXPECT_EQ(cache_without_tools(
+                "CUDA_SAMPLES:PATH=/home/a/samples\nCUDA_cufft_LIBRARY:FILEPATH=/usr/lib/libcufft.so\n",
+                {"/shims", "/usr/"}),
+            "CUDA_SAMPLES:PATH=/home/a/samples\n");
+}
+
 TEST(CmakeCache, LosesItsToolsAndKeepsTheUsersOptions) {
   EXPECT_EQ(cache_without_tools(
                 "//Compiler\nCMAKE_CUDA_COMPILER:FILEPATH=/shims/a/bin/nvcc\n//Mine\nCUDA_FAST:BOOL=ON\n"
