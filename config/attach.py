@@ -5,12 +5,13 @@ import sys
 
 # What an attached Python has set. Its child may belong to another environment, and takes that back first.
 MARK = "_CUKIT_ATTACHED"
+SEARCH_PATHS = ("PATH", "INCLUDE", "EXTERNAL_INCLUDE", "LIB", "LIBPATH")
 
 
 def take_back() -> None:
     for line in os.environ.pop(MARK, "").split("\n"):
         name, _, value = line.partition("=")
-        if name == "PATH":
+        if name in SEARCH_PATHS:
             folders = os.environ.get(name, "").split(os.pathsep)
             if value in folders:
                 folders.remove(value)
@@ -48,8 +49,8 @@ def attach(
     evidence: "dict[str, str]",
     variables: "dict[str, str]",
     without_gpu: "dict[str, str]",
-    first_on_path: "list[str]",
-    last_on_path: "list[str]",
+    first: "dict[str, list[str]]",
+    last: "dict[str, list[str]]",
     libraries: "dict[str, list[str]]",
 ) -> None:
     take_back()
@@ -60,12 +61,18 @@ def attach(
         return
     if os.name != "nt" and not any(map(os.path.exists, ["/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"])):
         variables.update(without_gpu)
+        # JAX falls back to the CPU when it finds no CUPTI, but crashes in one that finds no driver.
+        libraries = {
+            name: [one for one in files if "libcupti" not in one] for name, files in libraries.items()
+        }
     changes = [(name, value) for name, value in variables.items() if name not in os.environ]
     os.environ.update(changes)
-    path = os.environ.get("PATH") or os.defpath
-    last_on_path = [folder for folder in last_on_path if folder not in path.split(os.pathsep)]
-    os.environ["PATH"] = os.pathsep.join([*first_on_path, path, *last_on_path])
-    changes += [("PATH", folder) for folder in first_on_path + last_on_path]
+    for name in {**first, **last}:
+        present = os.environ.get(name) or (os.defpath if name == "PATH" else "")
+        before = first.get(name, [])
+        after = [folder for folder in last.get(name, []) if folder not in present.split(os.pathsep)]
+        os.environ[name] = os.pathsep.join(filter(None, [*before, present, *after]))
+        changes += [(name, folder) for folder in before + after]
     os.environ[MARK] = "\n".join(map("=".join, changes))
     if libraries:
         sys.meta_path.insert(0, Preloader(libraries))

@@ -6,8 +6,8 @@ build_packages=(ca-certificates cmake dpkg-dev g++ libbz2-dev libcli11-dev libfm
   libprotozero-dev libssl-dev libtomlplusplus-dev libxxhash-dev libzstd-dev ninja-build nlohmann-json3-dev zlib1g-dev)
 # Every build but the stand-alone one also needs these.
 system_library_packages=(libarchive-dev libcurl4-openssl-dev)
-test_packages=(bubblewrap ccache clang fish gdb libgmock-dev libgtest-dev make man-db meson octave openssl python3-pip
-  python3-pytest python3-pytest-xdist strace xz-utils zsh zstd)
+test_packages=(autoconf bubblewrap ccache clang fish gdb libgmock-dev libgtest-dev make man-db meson octave openssl python3-pip
+  python3-pytest python3-pytest-xdist scons strace xz-utils zip zsh zstd)
 # The tests of cross builds and of the GitHub action need these too.
 test_packages+=(g++-aarch64-linux-gnu pkgconf python3-yaml qemu-user)
 # So do those of sandboxes, disks and S3.

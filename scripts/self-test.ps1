@@ -12,7 +12,7 @@ param(
     [switch] $BuildOnly,
     # The release of CUDA to test with, such as 12.9.
     [string] $Cuda,
-    # Accept NVIDIA's licence without asking, should a toolkit have to be installed.
+    # Accept NVIDIA's and Microsoft's licences without asking, should a toolkit or MSVC have to be installed.
     [switch] $Yes
 )
 $ErrorActionPreference = 'Stop'

@@ -1,8 +1,10 @@
 // The library that `cukit exec` preloads, so that a fixed path such as /usr/local/cuda leads to the profile's
 // toolkit without root or a namespace. Only reading and running are redirected. Like the pausing library, it
 // calls only what every glibc exports.
+#include <alloca.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@
 #include <climits>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "../../src/os/redirect.hpp"
 
@@ -28,13 +31,18 @@ enum class Use { Look, Open, OpenStream, Search };
 
 const char* text_of(Word word) { return reinterpret_cast<const char*>(word); }
 
-// A shell replaces getenv with one of its own, which is not safe here.
-const char* value_of(const char* name) {
+// The whole entry, as "NAME=value". A shell replaces getenv with one of its own, which is not safe here.
+const char* entry_of(const char* name, const char* const* entries) {
   const std::size_t length = strlen(name);
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=') return *entry + length + 1;
+  for (; entries != nullptr && *entries != nullptr; ++entries) {
+    if (strncmp(*entries, name, length) == 0 && (*entries)[length] == '=') return *entries;
   }
-  return "";
+  return nullptr;
+}
+
+const char* value_of(const char* name, const char* const* entries = environ) {
+  const char* const entry = entry_of(name, entries);
+  return entry != nullptr ? entry + strlen(name) + 1 : "";
 }
 
 // Returns what follows the folder in the path, or null if the path is elsewhere.
@@ -123,6 +131,62 @@ Word call(const char* name, Function& known, Use use, std::size_t index, const W
   return next(words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
+// Writes an LD_PRELOAD entry with the libraries that `entries` name, and then this one.
+bool with_this_library(PathBuffer& buffer, const char* const* entries) {
+  const char* const list = value_of("LD_PRELOAD");
+  const char* start = strstr(list, os::kRedirectLibraryPrefix);
+  const char* const theirs = value_of("LD_PRELOAD", entries);
+  if (start == nullptr || strlen(theirs) + strlen(list) + 16 > buffer.size()) return false;
+  while (start != list && start[-1] != ':' && start[-1] != ' ') --start;
+  char* const end = stpcpy(stpcpy(stpcpy(buffer.data(), "LD_PRELOAD="), theirs), *theirs != '\0' ? ":" : "");
+  *static_cast<char*>(mempcpy(end, start, strcspn(start, ": "))) = '\0';
+  return true;
+}
+
+// SCons and others give their commands a bare environment, where the fixed path would be another toolkit. So
+// a program that has the redirection passes it on. The copy is on the stack, since this may follow a vfork.
+Word start_program(const char* name, Function& known, Use use, std::size_t index, std::size_t environment,
+                   Words words) {
+  const auto* const given = reinterpret_cast<const char* const*>(words[environment]);
+  const char* const redirects = entry_of(os::kRedirectVariable, environ);
+  PathBuffer preload;
+  if (redirects == nullptr || entry_of(os::kRedirectVariable, given) != nullptr ||
+      !with_this_library(preload, given))
+    return call(name, known, use, index, words);
+  std::size_t count = 0;
+  while (given != nullptr && given[count] != nullptr) ++count;
+  auto** const entries = static_cast<const char**>(alloca((count + 3) * sizeof(char*)));
+  const char** next = entries;
+  const char* const replaced = entry_of("LD_PRELOAD", given);
+  for (std::size_t at = 0; at < count; ++at) {
+    if (given[at] != replaced) *next++ = given[at];
+  }
+  for (const char* const entry : {redirects, static_cast<const char*>(preload.data()), {}}) *next++ = entry;
+  words[environment] = reinterpret_cast<Word>(entries);
+  return call(name, known, use, index, words);
+}
+
+// A static program, such as one written in Go, starts the other toolkit's tool past this library. That tool
+// loads the library, and so can still give way to the profile's.
+[[gnu::constructor]] void give_way(int /*count*/, char** arguments, char** entries) {
+  const char* const program = text_of(static_cast<Word>(getauxval(AT_EXECFN)));
+  // A script's interpreter opens the script by its path, and so is redirected anyway.
+  if (!may_be_fixed(program) || arguments[0] == nullptr ||
+      (arguments[1] != nullptr && strcmp(arguments[1], program) == 0))
+    return;
+  PathBuffer buffer;
+  // Where only nvcc is redirected, it is the profile's own, and cukit is the one who starts it.
+  const char* const slash = strrchr(program, '/');
+  PathBuffer folder;
+  if (!join(folder, program, slash, "", "") || redirected(folder.data(), buffer) == folder.data()) return;
+  arguments[0] = const_cast<char*>(redirected(program, buffer));
+  syscall(SYS_execve, arguments[0], arguments, entries);
+  constexpr std::string_view kMessage =
+      "cukit: the profile's toolkit lacks this program of /usr/local/cuda\n";
+  syscall(SYS_write, STDERR_FILENO, kMessage.data(), kMessage.size());
+  syscall(SYS_exit_group, 127);
+}
+
 Word read_link(Word folder, Word path, Word target, Word size, Word /*unused*/, Word /*unused*/) {
   return syscall(SYS_readlinkat, folder, path, target, size);
 }
@@ -135,6 +199,14 @@ Word read_link(Word folder, Word path, Word target, Word size, Word /*unused*/, 
   Word redirect_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                                  \
     static Function next = nullptr;                                                                       \
     return call(#name, next, Use::use, index, {a, b, c, d, e, f});                                        \
+  }
+
+// `environment` says which argument is the new program's.
+#define CUKIT_REDIRECT_START(name, use, index, environment)                                               \
+  [[gnu::visibility("default")]] Word redirect_##name(Word, Word, Word, Word, Word, Word) __asm__(#name); \
+  Word redirect_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                                  \
+    static Function next = nullptr;                                                                       \
+    return start_program(#name, next, Use::use, index, environment, {a, b, c, d, e, f});                  \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are glibc's names
@@ -165,7 +237,6 @@ CUKIT_REDIRECT(canonicalize_file_name, Look, 0)
 CUKIT_REDIRECT(getxattr, Look, 0)
 CUKIT_REDIRECT(lgetxattr, Look, 0)
 CUKIT_REDIRECT(execv, Look, 0)
-CUKIT_REDIRECT(execve, Look, 0)
 CUKIT_REDIRECT(fstatat, Look, 1)
 CUKIT_REDIRECT(fstatat64, Look, 1)
 CUKIT_REDIRECT(statx, Look, 1)
@@ -174,12 +245,13 @@ CUKIT_REDIRECT(__xstat, Look, 1)
 CUKIT_REDIRECT(__xstat64, Look, 1)
 CUKIT_REDIRECT(__lxstat, Look, 1)
 CUKIT_REDIRECT(__lxstat64, Look, 1)
-CUKIT_REDIRECT(posix_spawn, Look, 1)
 CUKIT_REDIRECT(__fxstatat, Look, 2)
 CUKIT_REDIRECT(__fxstatat64, Look, 2)
 CUKIT_REDIRECT(execvp, Search, 0)
-CUKIT_REDIRECT(execvpe, Search, 0)
-CUKIT_REDIRECT(posix_spawnp, Search, 1)
+CUKIT_REDIRECT_START(execve, Look, 0, 2)
+CUKIT_REDIRECT_START(execvpe, Search, 0, 2)
+CUKIT_REDIRECT_START(posix_spawn, Look, 1, 5)
+CUKIT_REDIRECT_START(posix_spawnp, Search, 1, 5)
 
 // An allocator may read a link while it starts, when a search for the next function would need it.
 [[gnu::visibility("default")]] Word redirect_readlink(Word path, Word target, Word size) __asm__("readlink");

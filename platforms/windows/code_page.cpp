@@ -38,4 +38,12 @@ std::string decoded(std::string_view printed, CodePage page) {
   return text;
 }
 
+std::string encoded(std::string_view text, CodePage page) {
+  const std::wstring wide = widen(text);
+  std::string bytes(wide.size() * 4, '\0');
+  bytes.resize(WideCharToMultiByte(number_of(page), 0, wide.data(), static_cast<int>(wide.size()),
+                                   bytes.data(), static_cast<int>(bytes.size()), nullptr, nullptr));
+  return bytes;
+}
+
 }  // namespace cukit::os

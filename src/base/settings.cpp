@@ -108,7 +108,7 @@ SettingValues read_settings(const Path& path) {
   }
   reader.allow_only(keys);
   if (const std::optional<TomlReader> mirrors = reader.table("mirrors")) {
-    mirrors->allow_only({"conda-forge", "pypi", "nvidia"});
+    mirrors->allow_only({"conda-forge", "pypi", "nvidia", "microsoft"});
     for (const std::string& source : mirrors->keys()) {
       values.emplace("mirror_" + replace_all(source, "-", "_"),
                      resolved_place(mirrors->required_text(source)));
@@ -147,8 +147,8 @@ std::string setting_name(std::string_view variable) {
 Strings unknown_variables() {
   // The last five serve cukit's own build and tests.
   Strings known = split(
-      "home profile mirror_conda_forge mirror_pypi mirror_nvidia asking_nvcc libraries portable exe "
-      "under_test test_toolchains",
+      "home profile mirror_conda_forge mirror_pypi mirror_nvidia mirror_microsoft asking_nvcc libraries "
+      "portable exe under_test test_toolchains",
       " ");
   for (const SettingRow& row : kSettingRows) known.emplace_back(row.key);
   Strings sentences;

@@ -12,6 +12,7 @@
 #include "exec/host_arguments.hpp"
 #include "exec/journal.hpp"
 #include "exec/nvcc_repairs.hpp"
+#include "exec/standard_repair.hpp"
 #include "exec/step.hpp"
 #include "os/system.hpp"
 #include "os/terminal.hpp"
@@ -58,13 +59,18 @@ int run_nvcc_step(const Build& build, const Toolchain& toolchain, const Strings&
     if (build.includes_fixed_path) os::replace_process(command_for(repaired));
     return act_as_nvcc(toolchain, command_for(repaired));
   }
+  const auto run = [&](const Strings& words) {
+    const os::Command nvcc = command_for(words);
+    if (build.includes_fixed_path) return held_run(nvcc);
+    const CompileReport report = compile_and_print(toolchain, nvcc, [](const Printed&) {});
+    return report.record.outcome == CompileOutcome::Passthrough ? held_run(nvcc) : report.completed();
+  };
+  const auto repair = [&](Strings& words, std::string_view messages) {
+    const std::string phrase = repair_standard(words, messages, "c++14");
+    return phrase.empty() ? repair_code_for_old_gpus(words, messages, toolchain, build) : phrase;
+  };
   return release_messages(
-      run_curing(build, toolchain.toolkit, repaired, install_prompts(true), [&](const Strings& words) {
-        const os::Command nvcc = command_for(words);
-        if (build.includes_fixed_path) return held_run(nvcc);
-        const CompileReport report = compile_and_print(toolchain, nvcc, [](const Printed&) {});
-        return report.record.outcome == CompileOutcome::Passthrough ? held_run(nvcc) : report.completed();
-      }));
+      run_curing(build, toolchain.toolkit, repaired, install_prompts(true), {run, repair}));
 }
 
 int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& arguments) {
@@ -95,11 +101,14 @@ int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& ar
     if (const std::optional<os::Completed> run = cached_run(words)) return release_messages(*run);
     os::replace_process(command_for(words));
   }
-  return release_messages(
-      run_curing(*build, toolkit, words, install_prompts(true), [&](const Strings& tried) {
-        const std::optional<os::Completed> run = cached_run(tried);
-        return run ? *run : held_run(command_for(tried));
-      }));
+  const auto run = [&](const Strings& tried) {
+    const std::optional<os::Completed> cached = cached_run(tried);
+    return cached ? *cached : held_run(command_for(tried));
+  };
+  const auto repair = [](Strings& tried, std::string_view messages) {
+    return repair_standard(tried, messages, "gnu++14");
+  };
+  return release_messages(run_curing(*build, toolkit, words, install_prompts(true), {run, repair}));
 }
 
 int provide_for_project(const Path& folder) {

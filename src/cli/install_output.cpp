@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "install/platform.hpp"
 #include "os/system.hpp"
 
 namespace cukit::cli {
@@ -39,13 +40,14 @@ std::string plan_summary(const InstallPlan& plan, os::Stream stream) {
     sources.emplace(source_name(package.source.value_or(plan.source)));
   }
   const std::uint64_t size = download_size(plan.packages);
-  return formatted("{}{} from {}: {} package{}, {} to download\n  licences: {}",
-                   styled(plan.id(), Style::Bold, stream),
-                   plan.components.empty() ? "" : " with " + join(plan.components, ", "),
-                   join({sources.begin(), sources.end()}, " and "), plan.packages.size(),
-                   plan.packages.size() == 1 ? "" : "s",
-                   size == 0 ? "a size that the index does not give" : readable_size(size),
-                   join({licences.begin(), licences.end()}, "; "));
+  return formatted(
+      "{}{} from {}: {} package{}, {} to download\n  licences: {}{}", styled(plan.id(), Style::Bold, stream),
+      plan.components.empty() ? "" : " with " + join(plan.components, ", "),
+      join({sources.begin(), sources.end()}, " and "), plan.packages.size(),
+      plan.packages.size() == 1 ? "" : "s",
+      size == 0 ? "a size that the index does not give" : readable_size(size),
+      join({licences.begin(), licences.end()}, "; "),
+      plan.tool == Tool::Msvc ? "\n  " + source_facts("microsoft").required_text("who_may_use") : "");
 }
 
 std::string package_table(const std::vector<Package>& packages) {

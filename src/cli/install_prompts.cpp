@@ -15,6 +15,8 @@ namespace {
 
 Path install_with_progress(const InstallPlan& plan, const std::optional<std::string>& mirror) {
   const auto start = std::chrono::steady_clock::now();
+  const bool is_new_toolkit =
+      plan.tool == Tool::Cuda && packages_to_fetch(plan).size() == plan.packages.size();
   Installed installed;
   {
     ProgressBar bar(plan.id(), packages_to_fetch(plan));
@@ -23,8 +25,7 @@ Path install_with_progress(const InstallPlan& plan, const std::optional<std::str
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   print_note(formatted("{} {} in {:.1f} s", styled("Installed", Style::Good, os::Stream::Err), installed.id(),
                        time.count()));
-  if (const auto note =
-          plan.tool == Tool::Cuda && plan.target.empty() ? driver_note(plan.version) : std::nullopt)
+  if (const auto note = is_new_toolkit && plan.target.empty() ? driver_note(plan.version) : std::nullopt)
     print_note(*note);
   return installed.folder;
 }

@@ -42,7 +42,7 @@ std::vector<Term> manual_variables() {
       {"CUKIT_OFFLINE=1", "use no network"},
       {"CUKIT_SOURCE", "the only source of toolkits to try"},
       {"CUKIT_MIRROR",
-       "the address of every source; CUKIT_MIRROR_CONDA_FORGE, _PYPI and _NVIDIA name one each"},
+       "the address of every source; CUKIT_MIRROR_CONDA_FORGE, _PYPI, _NVIDIA and _MICROSOFT name one each"},
       {"CUKIT_TIMEOUT", "the seconds for which a server may stay silent"},
       {"NO_COLOR", "print no colours"}};
 }

@@ -6,6 +6,7 @@
 #include "compat/machine_fit.hpp"
 #include "compat/support.hpp"
 #include "detect/names.hpp"
+#include "detect/windows/compiler.hpp"
 #include "detect/windows/toolset_limits.hpp"
 #include "os/system.hpp"
 
@@ -35,8 +36,8 @@ struct Candidate {
   const Toolkit* toolkit;
   const HostCompiler* host;
   // Lowest first: NVIDIA's support, fit with the machine, the toolkit's place in the search, the family,
-  // and the family's default compiler before its others.
-  std::tuple<bool, Suitability, std::size_t, HostFamily, bool> rank;
+  // Visual Studio's toolsets before cukit's, and the family's default compiler before its others.
+  std::tuple<bool, Suitability, std::size_t, HostFamily, bool, bool> rank;
 };
 
 std::vector<Candidate> ranked_candidates(const Inventory& inventory, bool keep_unsuited) {
@@ -49,10 +50,10 @@ std::vector<Candidate> ranked_candidates(const Inventory& inventory, bool keep_u
     const std::size_t place = candidates.size();
     for (const HostCompiler& host : hosts) {
       const bool is_default = &*std::ranges::find(hosts, host.family, &HostCompiler::family) == &host;
-      candidates.push_back(
-          {&toolkit,
-           &host,
-           {support_of(release, host) != Support::Supported, suitability, place, host.family, !is_default}});
+      candidates.push_back({&toolkit,
+                            &host,
+                            {support_of(release, host) != Support::Supported, suitability, place, host.family,
+                             is_store_toolset(host.path), !is_default}});
     }
   }
   std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
@@ -105,6 +106,11 @@ std::string places_examined(const std::vector<Rejected>& rejected) {
   return reasons.empty() ? "" : formatted(" ({})", join(reasons, "; "));
 }
 
+void ask_for_compiler(Choice& choice, const Release& release) {
+  if (const auto compiler = compiler_to_install(release)) choice.to_install.push_back(*compiler);
+  if (os::is_windows()) choice.installer = toolset_installer(release.cuda, release.max_msvc);
+}
+
 // Also asks for a compiler when none here would serve the toolkit.
 void ask_for_toolkit(Choice& choice, const Inventory& inventory) {
   choice.fix = toolkit_advice(inventory.devices);
@@ -118,8 +124,7 @@ void ask_for_toolkit(Choice& choice, const Inventory& inventory) {
   const auto serves = [&](const HostCompiler& host) {
     return support_of(release, host) == Support::Supported;
   };
-  if (std::ranges::any_of(inventory.hosts.found, serves)) return;
-  if (const auto compiler = compiler_to_install(release)) choice.to_install.push_back(*compiler);
+  if (std::ranges::none_of(inventory.hosts.found, serves)) ask_for_compiler(choice, release);
 }
 
 void explain_lack(Choice& choice, const Inventory& inventory, const ChoiceOptions& options,
@@ -141,20 +146,18 @@ void explain_lack(Choice& choice, const Inventory& inventory, const ChoiceOption
     const Release release = release_of(*suited);
     choice.problem = "no host C++ compiler was found" + places_examined(inventory.hosts.rejected);
     choice.fix = advice_for(release, {.version = release.max_gcc});
-    if (const auto compiler = compiler_to_install(release)) choice.to_install = {*compiler};
-    if (os::is_windows()) choice.installer = toolset_installer(release.cuda, release.max_msvc);
+    ask_for_compiler(choice, release);
   } else {
     const auto& [toolkit, host, verdict] = failed.front();
     choice.problem = formatted("{} ({}) {}: {}", pair_title(toolkit, host), host.path,
                                verdict.usable() ? "is unsupported" : "does not work", verdict.reason);
     choice.fix = verdict.fix;
     if (verdict.outcome == Outcome::Unknown) return;
-    if (os::is_windows())
-      choice.installer = toolset_installer(release_of(toolkit).cuda, release_of(toolkit).max_msvc);
-    if (contains(verdict.fix, "cukit install cuda")) {
+    // On Windows a toolset that fits is always the smaller change, where there is one.
+    const bool wants_toolkit = contains(verdict.fix, "cukit install cuda");
+    if (!wants_toolkit || os::is_windows()) ask_for_compiler(choice, release_of(toolkit));
+    if (wants_toolkit && choice.to_install.empty()) {
       if (const auto spec = toolkit_to_install(inventory.devices)) choice.to_install = {*spec};
-    } else if (const auto compiler = compiler_to_install(release_of(toolkit))) {
-      choice.to_install = {*compiler};
     }
   }
 }

@@ -24,6 +24,30 @@ bool machine_was_at_fault(const os::Completed& run) {
          std::ranges::any_of(kSigns, [&](const char* sign) { return contains(run.err, sign); });
 }
 
+// nvcc.exe and cl.exe print the name of each source.
+bool is_source_name(std::string_view line) {
+  return !contains(trim(line), " ") && has(std::array{".cu", ".c", ".cpp"}, Path(trim(line)).extension());
+}
+
+// MSVC translates the word "error", but not the number after it, as in "Fehler C1083:" and "LNK1104 :".
+bool has_msvc_error_number(std::string_view line) {
+  return std::ranges::any_of(split(line, " :"), [](const std::string& word) {
+    return starts_with_any(word, {"C1", "C2", "C3", "D8", "LNK1", "LNK2"}) && word.size() >= 5 &&
+           parse_integer(word.substr(word.starts_with("LNK") ? 3 : 1)).value_or(0) >= 1000;
+  });
+}
+
+// A Windows program that cannot start prints nothing, and nvcc.exe passes its exit code on.
+std::string silent_failure(const os::Completed& run) {
+  const auto status = static_cast<std::uint32_t>(run.exit_code);
+  constexpr std::array kLoaderFailures = {0xC000007BU, 0xC0000135U, 0xC0000139U};
+  if (has(kLoaderFailures, status))
+    return formatted("error: nvcc or the host compiler lacks a DLL, or found a wrong one (code 0x{:X})",
+                     status);
+  return formatted("error: nvcc or the host compiler ended with code {} and no message",
+                   run.exit_code < 0 ? formatted("0x{:X}", status) : std::to_string(status));
+}
+
 // The program is started without LD_LIBRARY_PATH, as its users may start it.
 void start_probe(const Path& program, ProbeResult& result) {
   os::Command command{.program = program, .environment = {{"LD_LIBRARY_PATH", std::nullopt}}};
@@ -62,6 +86,7 @@ ProbeResult probe_in(const Path& folder, const Toolkit& toolkit, const HostCompi
   ProbeResult result{.ending = ProbeEnding::Failed, .log = os::decoded(run.out + run.err)};
   if (run.ending == os::Ending::TimedOut) result.log = "error: nvcc did not finish in ten minutes";
   if (!run.succeeded()) {
+    if (std::ranges::all_of(lines_of(trim(result.log)), is_source_name)) result.log = silent_failure(run);
     if (machine_was_at_fault(run)) result.ending = ProbeEnding::CouldNotRun;
     return result;
   }
@@ -102,9 +127,11 @@ ProbeResult run_probe(const Toolkit& toolkit, const HostCompiler& host, const Ju
 
 std::string first_error_in(std::string_view log) {
   constexpr std::size_t kLongest = 300;
-  const std::vector<std::string_view> lines = lines_of(trim(log));
-  const auto error = std::ranges::find_if(
-      lines, [](std::string_view line) { return contains(line, "error") || contains(line, "fatal"); });
+  std::vector<std::string_view> lines = lines_of(log);
+  std::erase_if(lines, [](std::string_view line) { return trim(line).empty() || is_source_name(line); });
+  const auto error = std::ranges::find_if(lines, [](std::string_view line) {
+    return contains(line, "error") || contains(line, "fatal") || has_msvc_error_number(line);
+  });
   if (lines.empty()) return "nvcc failed without a message";
   // collect2 only reports that the linker, on the line before, failed.
   const bool is_echo = error != lines.end() && error != lines.begin() && contains(*error, "exit status");

@@ -103,9 +103,10 @@ std::string describe_support(const Release& release, const HostCompiler& host) {
 }
 
 std::optional<std::string> compiler_to_install(const Release& release, HostFamily preferred) {
+  if (os::is_windows()) return toolset_to_install(release.cuda, release.max_msvc);
   const bool clang = preferred == HostFamily::Clang && !release.max_clang.empty();
   const HostFamily family = clang ? HostFamily::Clang : HostFamily::Gcc;
-  if (os::is_windows() || release.newest(family).empty()) return std::nullopt;
+  if (release.newest(family).empty()) return std::nullopt;
   return HostSpec{family, release.newest(family)}.string();
 }
 

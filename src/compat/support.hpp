@@ -22,7 +22,7 @@ Support support_of(const Release& release, const HostCompiler& host);
 // "CUDA 12.4 does not accept GCC 14.2.0: it takes GCC 13 at most".
 std::string describe_support(const Release& release, const HostCompiler& host);
 
-// The newest compiler to install for a release, such as "gcc@13"; nothing on Windows, or when not known.
+// The newest compiler to install for a release, such as "gcc@13" or "msvc@14.39"; nothing when not known.
 std::optional<std::string> compiler_to_install(const Release& release,
                                                HostFamily preferred = HostFamily::Gcc);
 

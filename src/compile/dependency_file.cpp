@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cache/output_files.hpp"
 #include "compile/msvc/directives.hpp"
+#include "os/code_page.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -51,8 +52,9 @@ std::string rule_from_gcc(const Paths& preprocessed, const Path& source, const D
   return rule_text(files, style);
 }
 
+// nvcc.exe has its arguments in the ANSI code page, and copies the headers' names as cl.exe wrote them.
 std::string rule_from_cl(const Paths& preprocessed, const Path& source, const DependencyStyle& style) {
-  const std::string written = with_forward_slashes(source.string());
+  const std::string written = os::encoded(with_forward_slashes(source.string()), os::CodePage::Ansi);
   Strings files = {in_rule(written)};
   for (const Path& input : preprocessed) {
     // nvcc.exe lists the source again when cl.exe spells it with backslashes.
@@ -69,8 +71,9 @@ DependencyStyle dependency_style(const Invocation& invocation, const Path& sourc
   const std::string usual = source.stem().string() + (os::is_windows() ? ".obj" : ".o");
   const std::string output = with_forward_slashes(invocation.value("--output-file").value_or(usual));
   const std::optional<std::string> folder = invocation.value("--output-directory");
-  return {.target = (folder ? with_forward_slashes(*folder) + "/" : "") +
-                    invocation.value("--dependency-target-name").value_or(output),
+  const std::string target = (folder ? with_forward_slashes(*folder) + "/" : "") +
+                             invocation.value("--dependency-target-name").value_or(output);
+  return {.target = os::encoded(target, os::CodePage::Ansi),
           .system_headers = !invocation.has("--generate-nonsystem-dependencies-with-compile"),
           .phony_targets = invocation.has("--generate-dependency-targets")};
 }

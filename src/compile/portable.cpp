@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/home.hpp"
 #include "base/paths.hpp"
+#include "base/source_lines.hpp"
 #include "base/text.hpp"
 #include "cache/generated_text.hpp"
 #include "cache/output_files.hpp"
@@ -96,6 +97,15 @@ void add_debug_maps(const Root& base, const Strings& working_folders, Strings& o
   }
 }
 
+// As -ffile-prefix-map does, this leaves any ".." in the name.
+std::string mapped_name(const PathMap& paths, const std::string& file) {
+  for (const Root& root : paths.roots()) {
+    if (file.starts_with(root.folder + "/"))
+      return root.shown ? *root.shown + file.substr(root.folder.size() + 1) : file;
+  }
+  return file;
+}
+
 }  // namespace
 
 PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& invocation,
@@ -129,11 +139,8 @@ PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& 
 
 std::string portable_name(const PathMap& paths, const std::string& file) {
   const std::string normal = Path(file).lexically_normal().string();
-  for (const Root& root : paths.roots()) {
-    if (!normal.starts_with(root.folder + "/")) continue;
-    return root.shown ? *root.shown + normal.substr(root.folder.size() + 1) : file;
-  }
-  return file;
+  const std::string mapped = mapped_name(paths, normal);
+  return mapped == normal ? file : mapped;
 }
 
 std::string name_for_module_id(const PathMap& paths, const std::string& file) {
@@ -164,6 +171,39 @@ Strings prefix_map_options(const Context& context, bool has_debug_information) {
       add_debug_maps(root, context.working_folders(), options);
   }
   return options;
+}
+
+std::string with_names_in_assertions(const PathMap& paths, std::string text) {
+  constexpr std::string_view kName = "__builtin_FILE ()";
+  constexpr std::string_view kRest = ", __builtin_LINE (), __extension__ __PRETTY_FUNCTION__)";
+  const std::string asking = formatted("{}{}", kName, kRest);
+  if (!long_text_contains(text, asking)) return text;
+  std::string result;
+  std::size_t copied = 0;
+  std::string_view file;
+  for (const std::string_view line : logical_lines(text)) {
+    if (const std::optional<LineMarker> marker = line_marker(line); marker && !marker->file.empty())
+      file = marker->file;
+    if (!contains(line, asking)) continue;
+    // The text must not shrink, or a warm compile's cut would move towards the edits.
+    const std::string name = formatted("\"{}\"", mapped_name(paths, std::string(file)));
+    const std::string padding(kName.size() - std::min(name.size(), kName.size()), ' ');
+    const auto start = static_cast<std::size_t>(line.data() - text.data());
+    result.append(text, copied, start - copied)
+        .append(replace_all(line, asking, formatted("{}{}{}", name, padding, kRest)));
+    copied = start + line.size();
+  }
+  return result.append(text, copied);
+}
+
+StageResult perform(const action::PreprocessPortably& /*action*/, const StageJob& job) {
+  StageResult result = job.run(job.stage);
+  if (result.exit_code != 0) return result;
+  const Path& output = job.stage.outputs.front();
+  const std::string text = read_file(output);
+  if (const std::string named = with_names_in_assertions(job.runner.context().paths(), text); named != text)
+    write_output_file(output, named);
+  return result;
 }
 
 Stage portable_ptx_stage(const Stage& writer, const Path& ptx) {

@@ -28,6 +28,11 @@ std::string name_for_module_id(const PathMap& paths, const std::string& file);
 // to the working folder instead, so that a debugger finds them from there and from the base.
 Strings prefix_map_options(const Context& context, bool has_debug_information);
 
+// Newer glibcs have assert() ask the compiler for the file's name, and cicc has no map for that. This gives
+// preprocessed text in which each assertion holds the name that __FILE__ would have given.
+std::string with_names_in_assertions(const PathMap& paths, std::string text);
+StageResult perform(const action::PreprocessPortably& action, const StageJob& job);
+
 // A stage that rewrites the line information of a PTX file in place, with those names and a fixed time.
 Stage portable_ptx_stage(const Stage& writer, const Path& ptx);
 StageResult perform(const action::MakePtxPortable& action, const StageJob& job);

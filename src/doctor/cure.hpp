@@ -14,7 +14,8 @@ struct Cure {
   // Major and minor, inclusive.
   std::optional<Version> oldest_cuda;
   std::optional<Version> newest_cuda;
-  std::optional<std::string> host;  // such as "gcc@13"
+  std::optional<std::string> host;     // such as "gcc@13"
+  bool drops_build_isolation = false;  // so that setup.py sees the environment's PyTorch
 };
 
 }  // namespace cukit

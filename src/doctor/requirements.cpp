@@ -10,6 +10,15 @@
 namespace cukit {
 namespace {
 
+void need_driver(DriverNeed& need, const Version& cuda, bool takes_minor_compatibility) {
+  if (cuda.empty()) return;
+  const Release release = release_of(cuda).value_or(Release());
+  const DriverNeed own = takes_minor_compatibility && !release.driver_floor.empty()
+                             ? DriverNeed{{cuda.part(0), 0}, release.driver_floor.first(2)}
+                             : DriverNeed{cuda.first(2), release.driver().first(2)};
+  if (std::tie(own.cuda, own.version) > std::tie(need.cuda, need.version)) need = own;
+}
+
 void add_driver_for(const DeviceModule& images, Requirements& needs) {
   Version made_by;
   bool has_cubin = false;
@@ -18,14 +27,9 @@ void add_driver_for(const DeviceModule& images, Requirements& needs) {
     const Version of_ptx =
         image.kind == ImageKind::Ptx ? release_writing_ptx(image.ptx).value_or(Version()) : Version();
     made_by = std::max({made_by, image.cuda, of_ptx});
-    if (const std::optional<Release> release = of_ptx.empty() ? std::nullopt : release_of(of_ptx))
-      needs.driver_for_ptx = std::max(needs.driver_for_ptx, release->driver().first(2));
+    need_driver(needs.driver_for_ptx, of_ptx, false);
   }
-  if (const std::optional<Release> release = made_by.empty() ? std::nullopt : release_of(made_by)) {
-    const bool has_floor = has_cubin && !release->driver_floor.empty();
-    needs.driver =
-        std::max(needs.driver, has_floor ? release->driver_floor.first(2) : release->driver().first(2));
-  }
+  need_driver(needs.driver, made_by, has_cubin);
 }
 
 void add_symbol_version(const std::string& name, Requirements& needs) {

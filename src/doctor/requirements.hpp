@@ -6,10 +6,16 @@
 
 namespace cukit {
 
+// The oldest driver that will do. The version is empty where cukit does not know that of so new a release.
+struct DriverNeed {
+  Version cuda;  // the release that it supports, as nvidia-smi shows
+  Version version;
+};
+
 // What another machine must have to run some binaries. An empty version is not needed, or not known.
 struct Requirements {
-  Version driver;          // the oldest that loads their cubins, or their PTX where they have no cubin
-  Version driver_for_ptx;  // the oldest that compiles all their PTX
+  DriverNeed driver;          // to load their cubins, or their PTX where they have no cubin
+  DriverNeed driver_for_ptx;  // to compile all their PTX
   Version glibc;
   Version glibcxx;  // with the next, the symbol versions of libstdc++
   Version cxxabi;

@@ -91,6 +91,21 @@ CodeRequests without_unknown(const CodeRequests& requests, const std::vector<int
   return kept;
 }
 
+CodeRequests made_from(const CodeRequests& requests, int newest) {
+  const std::string older = formatted("compute_{}", newest);
+  CodeRequests changed;
+  for (const CodeRequest& request : requests) {
+    const bool stays = number_of(request.from) <= newest;
+    for (const std::string& image : request.images) {
+      const std::string real = formatted("sm_{}", number_of(image));
+      const CodeRequest one = stays ? CodeRequest{request.from, {image}}
+                                    : CodeRequest{older, {image.starts_with("sm_") ? real : older}};
+      if (!has(images_of(changed), one.images.front())) changed.push_back(one);
+    }
+  }
+  return changed;
+}
+
 Invocation with_code_requests(Invocation invocation, const CodeRequests& requests) {
   std::erase_if(invocation.arguments, [](const Argument& argument) {
     return argument.option != nullptr &&

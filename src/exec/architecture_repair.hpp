@@ -31,6 +31,9 @@ Strings unknown_architectures(const CodeRequests& requests, const std::vector<in
 // Where that takes away the only PTX, the newest architecture that stays gets some. May give none.
 CodeRequests without_unknown(const CodeRequests& requests, const std::vector<int>& known);
 
+// The same GPUs' code, made from no newer virtual architecture than this one.
+CodeRequests made_from(const CodeRequests& requests, int newest);
+
 // The invocation with these in place of its own.
 Invocation with_code_requests(Invocation invocation, const CodeRequests& requests);
 

@@ -65,7 +65,17 @@ void add_compiler_wrappers(Exports& exports, const HostCompiler& host, const Dro
     exports.variables.merge(compiler_defaults(host));
     return;
   }
-  exports.prepended["PATH"].push_back(write_wrappers(host, drop_in));
+  const Path wrappers = write_wrappers(host, drop_in);
+  exports.prepended["PATH"].push_back(wrappers);
+  // Container images often give the full path of the very compiler that a wrapper stands for.
+  for (const char* const name : {"CC", "CXX"}) {
+    const Path named = os::variable(name).value_or("");
+    const Path wrapper = wrappers / named.filename();
+    if (!named.is_absolute() || shell_quoted(wrapper.string()) != wrapper) continue;
+    if (const std::optional<Path> compiler = wrapped_compiler(wrapper);
+        compiler && real_path(*compiler) == real_path(named))
+      exports.variables[name] = wrapper.string();
+  }
   // On a machine whose only compiler is cukit's, the archiver and the linker lie beside that.
   if (!find_on_path("ar")) exports.prepended["PATH"].push_back(host.path.parent_path());
 }

@@ -48,6 +48,7 @@ Cure cure_in(const std::vector<ExplainedFinding>& findings, std::string_view log
           contains(lower_case(finding.evidence), component.name))
         whole.components.push_back(component.name);
     }
+    whole.drops_build_isolation |= finding.id == "build-isolation";
     if (!finding.cure) continue;
     append(whole.components, finding.cure->components);
     if (!whole.host) whole.host = finding.cure->host;

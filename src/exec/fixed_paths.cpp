@@ -13,7 +13,6 @@ namespace cukit {
 namespace {
 
 constexpr std::string_view kUsualPath = "/usr/local/cuda";
-constexpr std::string_view kLibraryPrefix = "cukit-redirect-";
 
 using Redirects = std::vector<std::pair<std::string, std::string>>;
 
@@ -35,7 +34,7 @@ Redirects redirects_for(const Toolkit& toolkit, const Path& cuda_home, const Str
 // The loader splits LD_PRELOAD at spaces and colons.
 std::optional<Path> written_library() {
   const std::string name =
-      formatted("{}{}.so", kLibraryPrefix, hash_of(os::redirect_library()).substr(0, 10));
+      formatted("{}{}.so", os::kRedirectLibraryPrefix, hash_of(os::redirect_library()).substr(0, 10));
   const auto can_hold = [&](const Path& folder) {
     return !folder.empty() && folder.string().find_first_of(" :") == std::string::npos &&
            (is_file(folder / name) || try_write_file_atomically(folder / name, os::redirect_library()));
@@ -59,7 +58,9 @@ os::EnvironmentChanges redirect_variables(const Toolkit& toolkit, const DropIn& 
   return {{os::kRedirectVariable, pairs}, {"LD_PRELOAD", (users ? *users + ":" : "") + library->string()}};
 }
 
-bool is_redirect_library(const Path& file) { return file.filename().string().starts_with(kLibraryPrefix); }
+bool is_redirect_library(const Path& file) {
+  return file.filename().string().starts_with(os::kRedirectLibraryPrefix);
+}
 
 std::string with_folder_replaced(std::string word, std::string_view fixed, std::string_view real) {
   for (std::size_t at = word.find(fixed); at != std::string::npos; at = word.find(fixed, at + 1)) {

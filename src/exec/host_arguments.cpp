@@ -5,20 +5,12 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compile/arguments/invocation.hpp"
+#include "compile/host/arguments.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "profile/shim.hpp"
 
 namespace cukit {
 namespace {
-
-// The word after one of these is no input.
-bool takes_next_word(const std::string& word) {
-  constexpr std::array kOptions = {
-      "-o",         "-x",        "-I",      "-L",       "-D",       "-U",          "-B",
-      "-MF",        "-MT",       "-MQ",     "-include", "-imacros", "-isystem",    "-iquote",
-      "-idirafter", "-isysroot", "-target", "--param",  "-Xclang",  "-Xassembler", "-Xpreprocessor"};
-  return has(kOptions, word);
-}
 
 bool is_header_name(const std::string& word) {
   return has(std::array{".h", ".hh", ".hpp", ".hxx"}, Path(word).extension().string());
@@ -59,7 +51,7 @@ HostInvocation parse_host_invocation(const Strings& arguments) {
   bool stops_early = false;
   for (std::size_t index = 0; index < invocation.words.size(); ++index) {
     const std::string& word = invocation.words[index];
-    const bool has_value = takes_next_word(word) && index + 1 < invocation.words.size();
+    const bool has_value = is_host_option_with_value(word) && index + 1 < invocation.words.size();
     if (word.starts_with("-o")) invocation.output = has_value ? invocation.words[index + 1] : word.substr(2);
     stops_early |= has(std::array{"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}, word) ||
                    (word == "-x" && has_value && invocation.words[index + 1].ends_with("-header"));
@@ -79,9 +71,7 @@ Strings toolkit_arguments(const HostInvocation& invocation, const Toolkit& toolk
   if (!invocation.has_input || !has_folders_of_its_own(toolkit)) return {};
   Strings arguments;
   // Clang would warn of an option that a mere link does not use.
-  const bool has_source = std::ranges::any_of(invocation.words, [](const std::string& word) {
-    return has(std::array{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C"}, Path(word).extension().string());
-  });
+  const bool has_source = std::ranges::any_of(invocation.words, is_host_source);
   if ((has_source || has(invocation.words, "-x") || std::ranges::any_of(invocation.words, is_header_name)) &&
       !has(invocation.words, "-nostdinc")) {
     for (const Path& folder : toolkit.include_folders) append(arguments, {"-isystem", folder.string()});

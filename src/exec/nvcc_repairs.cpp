@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compat/judge.hpp"
+#include "compat/log_text.hpp"
 #include "compat/releases.hpp"
 #include "compile/arguments/build_request.hpp"
 #include "compile/arguments/profile_arguments.hpp"
@@ -31,8 +32,27 @@ const Version kOldestUsualRelease = {12, 0};
 // A wrapper such as mpicxx, or a cross compiler, brings something that the profile's compiler would not.
 bool is_plain_compiler_name(const Path& program) {
   const std::string name = program.filename().string();
+  // On Windows, x64 is the folder of a toolset that is gone.
+  if (os::is_windows()) return has(std::array{"cl", "cl.exe", "x64"}, lower_case(name));
   return starts_with_any(replace_all(name, formatted("{}-linux-gnu-", os::platform().processor), ""),
                          {"gcc", "g++", "cc", "c++", "clang", "bin"});
+}
+
+Strings own_architectures(const Toolchain& toolchain) {
+  Strings named = architectures_for_build_tools(toolchain);
+  if (!named.empty()) return named;
+  return architectures_for(devices_for(toolchain.host).gpus, architectures_of(toolchain.toolkit.version));
+}
+
+// The last virtual architecture that has __shfl and its kin without _sync.
+constexpr int kPascal = 60;
+
+bool lacks_old_warp_functions(std::string_view messages) {
+  constexpr std::array kPatterns = {"without .sync is not supported on .target",
+                                    "identifier __shfl*is undefined", "identifier __ballot is undefined",
+                                    "identifier __any is undefined", "identifier __all is undefined"};
+  const LogText log(messages);
+  return std::ranges::any_of(kPatterns, [&](const char* pattern) { return log.find(pattern).has_value(); });
 }
 
 class NvccRepairs {
@@ -52,9 +72,11 @@ class NvccRepairs {
  private:
   // Empty for a compiler that stays.
   std::string fault_of(const Path& named) const {
-    const Path file = is_folder(named) ? named / "gcc" : named;
-    const std::optional<Path> program = file.has_parent_path() ? file : find_on_path(file.string());
-    if (!program || !is_file(*program)) return "is not here";
+    const Path file = is_folder(named) ? named / (os::is_windows() ? "cl" : "gcc") : named;
+    const std::optional<Path> program = file.has_parent_path()
+                                            ? find_program(file.filename().string(), {file.parent_path()})
+                                            : find_on_path(file.string());
+    if (!program) return "is not here";
     if (invocation_.has("--allow-unsupported-compiler")) return "";
     try {
       const Outcome outcome = judge_pair(toolchain_.toolkit, host_at(*program)).outcome;
@@ -67,7 +89,7 @@ class NvccRepairs {
 
   void repair_host_compiler() {
     const std::optional<std::string> named = invocation_.host_compiler();
-    if (!named || os::is_windows() || keeps_compiler(toolchain_, invocation_)) return;
+    if (!named || keeps_compiler(toolchain_, invocation_)) return;
     if (!named->empty() && !is_folder(*named) && !is_plain_compiler_name(*named)) return;
     // The build's own PATH has the profile's compiler under these names.
     const Strings own_names =
@@ -81,11 +103,6 @@ class NvccRepairs {
       return argument.option != nullptr && argument.option->name == "--compiler-bindir";
     });
     os::set_variable("NVCC_CCBIN", std::nullopt);
-  }
-
-  Strings own_architectures() const {
-    const Strings named = architectures_for_build_tools(toolchain_);
-    return named.empty() ? architectures_for(devices_for(toolchain_.host).gpus, known_) : named;
   }
 
   // exec starts again with a release that has all the architectures which any usual release has.
@@ -110,8 +127,15 @@ class NvccRepairs {
   void repair_architectures() {
     if (!invocation_.names_architecture()) return;
     CodeRequests requests = code_requests_of(invocation_);
+    // A build that asks nvidia-smi, and gets no answer, writes -arch=sm_.
+    if (std::erase_if(requests, [](const CodeRequest& one) { return one.from.ends_with('_'); }) > 0) {
+      const Strings own = own_architectures(toolchain_);
+      note_repair(build_, formatted("took an empty architecture for {}", join(own, ", ")));
+      append(requests, code_requests_for(own));
+      invocation_ = with_code_requests(invocation_, requests);
+    }
     if (invocation_.depends_on_gpu() && devices_for(toolchain_.host).gpus.empty()) {
-      const Strings own = own_architectures();
+      const Strings own = own_architectures(toolchain_);
       note_repair(build_, formatted("took `native` for {}, since there is no GPU here", join(own, ", ")));
       requests.erase(requests.begin());
       append(requests, code_requests_for(own));
@@ -124,8 +148,8 @@ class NvccRepairs {
     std::string phrase = formatted("left out {}, which {} cannot compile for", join(unknown, ", "),
                                    title_of(toolchain_.toolkit));
     if (requests.empty()) {
-      requests = code_requests_for(own_architectures());
-      phrase += formatted(", and built for {}", join(own_architectures(), ", "));
+      requests = code_requests_for(own_architectures(toolchain_));
+      phrase += formatted(", and built for {}", join(own_architectures(toolchain_), ", "));
     }
     note_repair(build_, phrase);
     invocation_ = with_code_requests(invocation_, requests);
@@ -189,12 +213,11 @@ void record_results(const Invocation& invocation, const Toolchain& toolchain, co
   const Paths sources = invocation.cuda_sources();
   Paths outputs;
   for (const Path& source : invocation.has("--output-file") ? Paths() : invocation.inputs())
-    outputs.push_back(source.stem() += ".o");
+    outputs.push_back(source.stem() += os::is_windows() ? ".obj" : ".o");
   if (invocation.has("--output-file")) outputs = {*invocation.value("--output-file")};
   for (const Path& output : outputs)
     record(build, Event::Output, fs::absolute(output).lexically_normal().string());
-  const std::string folder = fs::current_path().generic_string();
-  if (sources.empty() || contains(folder, "/CMakeFiles/") || contains(folder, "/meson-private")) return;
+  if (sources.empty() || is_trial_of_build_system(invocation.words())) return;
   const CodeRequests requests = invocation.names_architecture() ? code_requests_of(invocation)
                                                                 : code_requests_for(toolchain.architectures);
   record(build, Event::Code, join(images_of(requests), ","));
@@ -216,6 +239,23 @@ Strings repaired_arguments(const Strings& arguments, const Toolchain& toolchain,
   }
   if (build.repairs) append(result, link_arguments(repaired, toolchain.toolkit, build.cuda_home));
   return result;
+}
+
+std::string repair_code_for_old_gpus(Strings& arguments, std::string_view messages,
+                                     const Toolchain& toolchain, const Build& build) {
+  const Invocation invocation = whole_invocation(arguments);
+  if (!lacks_old_warp_functions(messages) || invocation.takes_one_architecture()) return "";
+  if (!has(architectures_of(toolchain.toolkit.version), kPascal)) {
+    if (build.may_change_release) record(build, Event::Architecture, formatted("sm_{}", kPascal));
+    return "";
+  }
+  CodeRequests requests = code_requests_of(invocation);
+  if (images_of(requests).empty()) requests = code_requests_for(own_architectures(toolchain));
+  const CodeRequests older = made_from(requests, kPascal);
+  if (older.empty() || older == requests) return "";
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) os::set_variable(name, std::nullopt);
+  arguments = with_code_requests(invocation, older).words();
+  return formatted("built code that was written for older GPUs from compute_{}", kPascal);
 }
 
 Strings with_unwrapped_compiler(Strings arguments) {

@@ -6,6 +6,7 @@
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/names.hpp"
+#include "exec/cmake_command.hpp"
 #include "exec/compiler_wrappers.hpp"
 #include "exec/fixed_paths.hpp"
 #include "exec/host_arguments.hpp"
@@ -14,6 +15,7 @@
 #include "os/terminal.hpp"
 #include "profile/shim.hpp"
 #include "setup/architecture_choice.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/build_environment.hpp"
 #include "setup/project/lock.hpp"
 #include "setup/project/release_choice.hpp"
@@ -61,6 +63,7 @@ ExecSession::ExecSession(ExecOptions options, Prompts prompts)
   resolved_ = profile_for_command(options_.command, proposed, prompts_);
   if (proposed != choice_) keep_choice(choice_ = std::move(proposed));
   add_needed_components();
+  provide_build_aids(resolved_.toolchain, options_.command, prompts_);
 }
 
 // The build may not need them after all, so it starts without them if it must, and the question is not
@@ -138,7 +141,7 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
   progress_.emplace(journal_);
   if (is_interactive) build.id.clear();
 
-  Exports exports = build_exports(toolchain, drop_in);
+  Exports exports = build_exports(toolchain, drop_in, options_.command);
   add_compiler_wrappers(exports, toolchain.host, drop_in);
   if (!os::is_windows()) exports.prepended["PKG_CONFIG_PATH"] = {drop_in.cuda_home / kShimPackages};
   exports.variables["_CUKIT_LINK_OPTIONS"] =
@@ -148,9 +151,11 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
   if (!setting("CUKIT_BASE_DIR")) exports.variables["CUKIT_BASE_DIR"] = "auto";
   const Strings words = with_machine_file(options_.command, drop_in);
   // cukit starts the program itself, and sees the machine as it is.
-  return {.program = with_real_paths({words.front()}, toolchain.toolkit, drop_in.cuda_home).front(),
-          .arguments = Strings(words.begin() + 1, words.end()),
-          .environment = applied_exports(exports)};
+  return fitted_cmake_command(
+      {.program = with_real_paths({words.front()}, toolchain.toolkit, drop_in.cuda_home).front(),
+       .arguments = Strings(words.begin() + 1, words.end()),
+       .environment = applied_exports(exports)},
+      toolchain, drop_in, build);
 }
 
 Strings ExecSession::end_build(bool succeeded) {
@@ -176,7 +181,12 @@ std::string ExecSession::effect_of(const Cure& cure) const {
     effects.emplace_back("use another CUDA release for this folder");
   if (changes_host(cure, resolved_.toolchain.host))
     effects.push_back(formatted("use {} for this folder", *cure.host));
+  if (uncovers_torch(cure)) effects.emplace_back("let the build see this environment's PyTorch");
   return join(effects, " and ");
+}
+
+bool ExecSession::uncovers_torch(const Cure& cure) const {
+  return cure.drops_build_isolation && !os::variable("PIP_NO_BUILD_ISOLATION") && torch_for(options_.command);
 }
 
 Version ExecSession::release_with(const ReleaseRange& range, const Strings& components) const {
@@ -208,13 +218,22 @@ void ExecSession::change_tools(const FolderChoice& next) {
   const Path cmake_file =
       build_exports(resolved_.toolchain, drop_in).variables["CMAKE_TOOLCHAIN_FILE"].value_or("");
   stale.clear(earlier, cmake_file.generic_string(), machine_file_for(drop_in));
-  for (const Path& folder : stale.meson_folders())
-    os::run_attached({"ninja", {"-C", folder.string(), "build.ninja"}, begin_build(true, false).environment});
+  for (os::Command command : stale.regenerators()) {
+    command.environment = begin_build(true, false).environment;
+    os::run_attached(command);
+  }
   prompts_.notify(formatted("cukit: this folder gets {}: {}.",
                             pair_title(toolkit(), resolved_.toolchain.host), next.why));
 }
 
 void ExecSession::carry_out(const Cure& cure, const std::string& why) {
+  if (uncovers_torch(cure)) {
+    // pip stores this value in its option for isolation, so 0 turns that off.
+    os::set_variable("PIP_NO_BUILD_ISOLATION", "0");
+    os::set_variable("UV_NO_BUILD_ISOLATION", "1");
+    return prompts_.notify(
+        "cukit: the package needs this environment's PyTorch, so it is built without isolation.");
+  }
   Strings architectures = journal_.events(Event::Architecture);
   std::ranges::sort(architectures, {}, parse_architecture);
   const Strings missing = missing_components(toolkit(), cure.components);

@@ -40,6 +40,7 @@ class ExecSession {
   void add_needed_components();
   void note_components(const Strings& components);
   bool grows(const Strings& components);
+  bool uncovers_torch(const Cure& cure) const;
   std::string binding() const;
   Version release_with(const ReleaseRange& range, const Strings& components) const;
   void change_tools(const FolderChoice& next);

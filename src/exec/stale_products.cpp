@@ -1,6 +1,7 @@
 #include "exec/stale_products.hpp"
 
 #include <fstream>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/home.hpp"
@@ -62,15 +63,26 @@ StaleProducts::StaleProducts(const Path& folder, const Journal& journal)
     : products_(link_inputs(folder, journal)) {
   ProjectFiles files = is_project_folder(folder) ? list_project(folder) : ProjectFiles();
   append(files.build_folders, configured_folders_above(products_));
-  for (const Path& build_folder : files.build_folders) {
+  for (const Path& build_folder : std::set(files.build_folders.begin(), files.build_folders.end())) {
     // One that was configured outside cukit keeps its own tools, and mixes nothing.
     const auto names_shim = [&](const char* file) {
       return contains(try_read_file(build_folder / file).value_or(""), shims_folder().generic_string());
     };
-    if (names_shim("CMakeCache.txt") && !has(cmake_folders_, build_folder))
-      cmake_folders_.push_back(build_folder);
-    if (names_shim("build.ninja") && is_folder(build_folder / "meson-private"))
+    if (names_shim("CMakeCache.txt")) cmake_folders_.push_back(build_folder);
+    // make's rule for a single object does not check whether CMake must run again.
+    if (names_shim("CMakeCache.txt") && is_file(build_folder / "CMakeFiles/Makefile.cmake"))
+      regenerators_.push_back({"make", {"-C", build_folder.string(), "cmake_check_build_system"}});
+    if (names_shim("build.ninja") && is_folder(build_folder / "meson-private")) {
       meson_folders_.push_back(build_folder);
+      regenerators_.push_back({"ninja", {"-C", build_folder.string(), "build.ninja"}});
+    }
+    if (names_shim("config.status")) {
+      regenerators_.push_back(
+          {"sh",
+           {"-c", R"(cd "$0" && ./config.status --recheck && ./config.status)", build_folder.string()}});
+    }
+    if (is_file(build_folder / ".qmake.stash") && names_shim("Makefile"))
+      regenerators_.push_back({"make", {"-C", build_folder.string(), "qmake"}});
   }
   for (const Path& object : files.objects) {
     const bool is_cmakes = contains(object.generic_string(), "/CMakeFiles/");

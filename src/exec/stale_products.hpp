@@ -20,13 +20,15 @@ class StaleProducts {
   // files are those that a new build folder would get.
   void clear(const Toolkit& earlier, const std::string& cmake_file, const std::string& meson_file) const;
 
-  // Ninja must bring these up to date, in the new build, before Meson can read them.
-  const Paths& meson_folders() const { return meson_folders_; }
+  // These write the build files of CMake, Meson, qmake and autoconf again, with the options that they were
+  // first given. They must run in the new build.
+  const std::vector<os::Command>& regenerators() const { return regenerators_; }
 
  private:
   Paths products_;
   Paths cmake_folders_;
   Paths meson_folders_;
+  std::vector<os::Command> regenerators_;
   std::string obstacle_;
 };
 

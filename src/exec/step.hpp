@@ -8,6 +8,9 @@
 // What the steps of a build have in common, whichever compiler they run.
 namespace cukit {
 
+// CMake, Meson, SCons and configure scripts compile small files to learn what works.
+bool is_trial_of_build_system(const Strings& arguments);
+
 // Keeps the phrase for the build's one note.
 void note_repair(const Build& build, const std::string& phrase);
 
@@ -21,12 +24,15 @@ bool provide_components(const Build& build, const Strings& components, const Pro
 // Whether a failure of this command could be cured while the step waits, so that its messages must be held.
 bool may_need_second_try(const Build& build, const Strings& arguments);
 
-// "c++17", if the messages say that a header needs that standard and the arguments name an older one.
-std::optional<std::string> standard_to_raise_to(const Strings& arguments, std::string_view messages);
+struct StepCompiler {
+  std::function<os::Completed(const Strings& arguments)> run;
+  // Changes the arguments as a failure's messages suggest. Returns a phrase for the build's note, or nothing.
+  std::function<std::string(Strings& arguments, std::string_view messages)> repair;
+};
 
-// Tries the arguments until they succeed, or fail for another reason than too old a standard or a component
-// that can be installed. Returns the last try.
+// Tries the arguments until they succeed, or fail for a reason that no repair, lost #include or component
+// cures. Returns the last try.
 os::Completed run_curing(const Build& build, const Toolkit& toolkit, Strings arguments,
-                         const Prompts& prompts, const std::function<os::Completed(const Strings&)>& attempt);
+                         const Prompts& prompts, const StepCompiler& compiler);
 
 }  // namespace cukit

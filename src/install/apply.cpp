@@ -36,8 +36,9 @@ class PlanSources {
   Source& of(const Package& package) {
     const SourceKind kind = package.source.value_or(plan_.source);
     if (!open_.contains(kind))
-      open_.emplace(kind,
-                    open_source(kind, mirror_, package_platform(plan_.tool, plan_.platform, plan_.target)));
+      open_.emplace(
+          kind,
+          open_source(kind, mirror_, package_platform(plan_.tool, plan_.platform, plan_.target), plan_.tool));
     return *open_.at(kind);
   }
 
@@ -54,9 +55,9 @@ void for_each_download(PlanSources& sources, const std::vector<Package>& package
   std::vector<DownloadJob> jobs;
   jobs.reserve(packages.size());
   for (const Package& package : packages) {
-    jobs.push_back({.package = package,
-                    .location = sources.of(package).location_of(package),
-                    .stop = failed.get_token()});
+    Source& source = sources.of(package);
+    jobs.push_back({.package = package, .location = source.location_of(package), .stop = failed.get_token()});
+    if (!source.has_exact_sizes()) jobs.back().package.size = 0;
   }
   std::vector<std::size_t> order(jobs.size());
   std::iota(order.begin(), order.end(), 0);
@@ -83,6 +84,8 @@ Path new_place_for(const InstallPlan& plan) {
 
 // Returns the file without which an install is of no use.
 std::string main_file_of(const InstallPlan& plan) {
+  if (plan.tool == Tool::Msvc) return "VC/Auxiliary/Build/vcvarsall.bat";
+  if (plan.tool == Tool::Libpython) return "include/Python.h";
   if (plan.target.empty())
     return formatted("bin/{}{}", tool_program(plan.tool), os::platform().executable_suffix);
   if (plan.tool == Tool::Cuda) return "include/cuda_runtime.h";
@@ -148,7 +151,8 @@ Installed install_packages(const InstallPlan& plan, const std::optional<std::str
   if (base) clone_tree(base->folder, tree);
   if (const std::optional<Path> earlier = base ? moved_from(base->folder) : std::nullopt)
     notify(formatted("{} was moved from {}; repairing it", base->id(), *earlier));
-  settle_tree(tree, result.folder);
+  // Nothing in MSVC's tree names its folder, so a move leaves nothing to repair.
+  if (plan.tool != Tool::Msvc) settle_tree(tree, result.folder);
   if (!base || result.plan != base->plan) {
     PlanSources sources(plan, mirror);
     add_packages(result, packages, sources, work, tree, progress);

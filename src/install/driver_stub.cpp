@@ -43,15 +43,16 @@ ElfSegment elf_segment(std::uint32_t type, std::uint32_t flags, const ElfSection
 
 }  // namespace
 
-std::set<std::string> driver_symbols_in(std::string_view header) {
+std::set<std::string> driver_symbols_in(std::string_view header, const DriverLibrary& library) {
   std::set<std::string> symbols;
   std::string previous;
   for (const std::string_view line : lines_of(header)) {
     const bool is_macro = trim(line).starts_with('#');
     for (const std::string& word : split(line, " \t()")) {
-      const bool is_name = word.size() > 2 && word.starts_with("cu") && word[2] >= 'A' && word[2] <= 'Z' &&
-                           leading_identifier(word) == word;
-      if (is_name && (is_macro || previous == "CUDAAPI")) symbols.insert(word);
+      const std::size_t next = library.prefix.size();
+      const bool is_name = word.size() > next && word.starts_with(library.prefix) && word[next] >= 'A' &&
+                           word[next] <= 'Z' && leading_identifier(word) == word;
+      if (is_name && (is_macro || previous == library.mark)) symbols.insert(word);
       // A program that is built for per-thread default streams calls functions with these suffixes.
       if (is_name && previous == "__CUDA_API_PTSZ") symbols.insert(word + "_ptsz");
       if (is_name && previous == "__CUDA_API_PTDS") symbols.insert(word + "_ptds");
@@ -62,12 +63,15 @@ std::set<std::string> driver_symbols_in(std::string_view header) {
 }
 
 // The numbers of types, flags and tags are those of the ELF specification.
-std::string driver_stub(const std::set<std::string>& symbols, std::string_view processor) {
+std::string driver_stub(const DriverLibrary& library, const std::set<std::string>& symbols,
+                        std::string_view processor) {
   const bool is_arm = processor == "aarch64";
-  // Both sequences return 34.
-  const std::string code = is_arm ? to_bytes(0x52800440U, 0xd65f03c0U) : to_bytes('\xb8', 34U, '\xc3');
+  // Each sequence puts the answer into the register for results, and returns.
+  const std::uint32_t answer = library.answer;
+  const std::string code =
+      is_arm ? to_bytes(0x52800000U | (answer << 5U), 0xd65f03c0U) : to_bytes('\xb8', answer, '\xc3');
   std::string names(1, '\0');
-  const std::uint64_t soname = add_elf_string(names, "libcuda.so.1");
+  const std::uint64_t soname = add_elf_string(names, formatted("{}.1", library.file));
   std::string table = to_bytes(ElfSymbol());
   constexpr std::uint8_t kGlobalFunction = 0x12;
   for (const std::string& symbol : symbols)

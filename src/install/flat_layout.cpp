@@ -12,20 +12,24 @@
 namespace cukit {
 namespace {
 
-// A toolkit with targets/ has NVIDIA's own stub there.
-bool lacks_driver_stub(const Path& tree) {
-  return !is_file(tree / "lib/stubs/libcuda.so") && !is_folder(tree / "targets") &&
-         is_file(tree / "include/cuda.h");
+// A toolkit with targets/ has NVIDIA's own stubs there.
+bool lacks_stub(const Path& tree, const DriverLibrary& library, const char* header) {
+  return !is_file(tree / "lib/stubs" / library.file) && !is_folder(tree / "targets") &&
+         is_file(tree / "include" / header);
 }
 
-void write_driver_stub(const Path& tree, std::string_view processor) {
-  // Their header comes with a component that may be added later.
-  std::set<std::string> symbols = {"cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop"};
-  for (const char* name : {"cuda.h", "cudaEGL.h", "cudaGL.h", "cudaVDPAU.h"}) {
+bool lacks_driver_stubs(const Path& tree) {
+  return lacks_stub(tree, kCudaDriver, "cuda.h") || lacks_stub(tree, kNvmlDriver, "nvml.h");
+}
+
+void write_stub(const Path& tree, const DriverLibrary& library, const Strings& headers,
+                std::set<std::string> symbols, std::string_view processor) {
+  if (!lacks_stub(tree, library, headers.front().c_str())) return;
+  for (const std::string& name : headers) {
     if (const auto header = read_file_if_present(tree / "include" / name))
-      symbols.merge(driver_symbols_in(*header));
+      symbols.merge(driver_symbols_in(*header, library));
   }
-  write_file_atomically(tree / "lib/stubs/libcuda.so", driver_stub(symbols, processor));
+  write_file_atomically(tree / "lib/stubs" / library.file, driver_stub(library, symbols, processor));
 }
 
 }  // namespace
@@ -42,12 +46,15 @@ void complete_flat_layout(const Path& tree, std::string_view processor) {
   }
   // nvlink loads nvvm/lib64/libnvvm.so for -dlto.
   if (is_file(tree / "lib/libnvvm.so")) offer_link(tree, {"nvvm/lib64/libnvvm.so", "../../lib/libnvvm.so"});
-  // The stub comes last, since it is the sign that all this was done.
-  if (lacks_driver_stub(tree)) write_driver_stub(tree, processor);
+  // The stubs come last, since they are the sign that all this was done.
+  write_stub(tree, kNvmlDriver, {"nvml.h"}, {}, processor);
+  // The profiler's header comes with a component that may be added later.
+  write_stub(tree, kCudaDriver, {"cuda.h", "cudaEGL.h", "cudaGL.h", "cudaVDPAU.h"},
+             {"cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop"}, processor);
 }
 
 bool migrate_flat_layout(const Path& tree) {
-  if (os::is_windows() || !lacks_driver_stub(tree)) return true;
+  if (os::is_windows() || !lacks_driver_stubs(tree)) return true;
   try {
     const std::unique_ptr<Lease> lock = Lease::take_alone(tree / ".repair.lock");
     complete_flat_layout(tree, os::platform().processor);

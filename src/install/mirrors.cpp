@@ -16,7 +16,8 @@ namespace cukit {
 namespace {
 
 const char* mirror_variable(SourceKind source) {
-  constexpr std::array kVariables = {"CUKIT_MIRROR_CONDA_FORGE", "CUKIT_MIRROR_PYPI", "CUKIT_MIRROR_NVIDIA"};
+  constexpr std::array kVariables = {"CUKIT_MIRROR_CONDA_FORGE", "CUKIT_MIRROR_PYPI", "CUKIT_MIRROR_NVIDIA",
+                                     "CUKIT_MIRROR_MICROSOFT"};
   return kVariables.at(static_cast<std::size_t>(source));
 }
 
@@ -34,7 +35,8 @@ std::optional<std::string> named_mirror(SourceKind source, const std::optional<s
 const Mirrors& client_mirrors(SourceKind source, bool needs_address) {
   static std::map<std::pair<SourceKind, bool>, Mirrors> answers;
   const std::pair question(source, needs_address);
-  if (source != SourceKind::Nvidia && !answers.contains(question)) {
+  const bool has_client = source == SourceKind::CondaForge || source == SourceKind::Pypi;
+  if (has_client && !answers.contains(question)) {
     answers.emplace(
         question, source == SourceKind::Pypi ? python_client_mirrors(needs_address) : conda_client_mirrors());
   }

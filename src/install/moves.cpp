@@ -20,8 +20,8 @@ std::optional<Path> recorded_folder(const Path& tree) {
 
 // The file is replaced and never written to, since another tree may share it.
 void rewrite_folder_in(const Path& file, const Path& from, const Path& to) {
-  const ByteSource head = file_bytes(file);
-  if (head().find('\0') != std::string_view::npos) return;
+  // The file must be closed again here, because Windows cannot replace one that is open.
+  if (file_bytes(file)().find('\0') != std::string_view::npos) return;
   const std::string text = read_file(file);
   const auto spelled = [&](const Path& folder) {
     return file.filename() == "specs" ? escaped_for_specs(folder.string()) : folder.string();

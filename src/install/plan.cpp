@@ -9,7 +9,7 @@
 namespace cukit {
 namespace {
 
-constexpr std::array<std::string_view, 3> kSourceNames = {"conda-forge", "pypi", "nvidia"};
+constexpr std::array<std::string_view, 4> kSourceNames = {"conda-forge", "pypi", "nvidia", "microsoft"};
 constexpr int kPlanFormat = 1;
 
 // Laid out here so that keys keep an order that reads well, and diffs stay small.

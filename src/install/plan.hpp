@@ -10,7 +10,7 @@
 
 namespace cukit {
 
-enum class SourceKind { CondaForge, Pypi, Nvidia };
+enum class SourceKind { CondaForge, Pypi, Nvidia, Microsoft };
 
 std::string_view source_name(SourceKind source);
 // In the order in which they are tried.

@@ -22,6 +22,8 @@ std::vector<SourceKind> sources_to_try(const SourceChoice& from, Tool tool, cons
     const SourceKind kind = source_named(name);
     if (kind == named.value_or(kind) && source_serves(kind, tool, platform)) kinds.push_back(kind);
   }
+  // Their makers' wheels come first. conda-forge serves a machine that has no pip to name an index.
+  if (is_build_aid(tool)) std::ranges::reverse(kinds);
   return kinds;
 }
 
@@ -32,7 +34,7 @@ InstallPlatform platform_of(const InstallRequest& request) {
 // The newest version that the source has whole. Throws the reason why the very newest failed.
 InstallPlan plan_from(SourceKind kind, const InstallRequest& request, const Notify& notify) {
   const InstallPlatform platform = platform_of(request);
-  const std::unique_ptr<Source> source = open_source(kind, request.from.mirror, platform);
+  const std::unique_ptr<Source> source = open_source(kind, request.from.mirror, platform, request.spec.tool);
   Wanted wanted{
       .tool = request.spec.tool,
       .components = with_needed_components(request.components),
@@ -70,8 +72,12 @@ InstallPlan plan_from(SourceKind kind, const InstallRequest& request, const Noti
 }
 
 std::string hint_for_no_source(Tool tool, const InstallPlatform& platform) {
-  if (platform.is_windows() && tool != Tool::Cuda)
-    return "on Windows nvcc needs Visual Studio, or its Build Tools, with the C++ workload";
+  if (is_build_aid(tool))
+    return platform.is_windows() ? "leave out --source" : "use your system's package manager";
+  if (tool == Tool::Msvc && !platform.is_windows())
+    return "to fetch it for a Windows machine, add `--platform windows-x86_64 --download-only DIR`";
+  if (platform.is_windows() && tool != Tool::Cuda && tool != Tool::Msvc)
+    return "on Windows nvcc needs Microsoft's compiler: run `cukit install msvc`";
   if (tool != Tool::Cuda || platform.cuda_sources.empty()) return "leave out --source";
   return formatted("that source's Arm packages are for servers; pass `--source {}`",
                    platform.cuda_sources.front());
@@ -122,6 +128,7 @@ class Resolver {
     if (this_jetson() && request_.spec.tool == Tool::Cuda && !request_.portable)
       return "JetPack has a toolkit of its own: run `sudo apt install nvidia-jetpack`";
     if (!hint_.empty()) return hint_;
+    if (is_build_aid(request_.spec.tool)) return "name another version, or another mirror";
     if (request_.spec.target.empty()) return "`cukit list --available` shows the versions of each source";
     if (request_.spec.tool != Tool::Cuda)
       return "install your distribution's cross compiler (Debian: g++-aarch64-linux-gnu), or name a newer "
@@ -207,7 +214,8 @@ InstallPlan plan_install(const InstallRequest& request, const Notify& notify) {
     notify(formatted("{} cannot take {}, so a second toolkit with all its components goes beside it",
                      base->id(), join(request.components, ", ")));
   }
-  return platform.is_windows() ? with_msbuild_files(*plan, request, kinds, notify) : *plan;
+  return platform.is_windows() && plan->tool == Tool::Cuda ? with_msbuild_files(*plan, request, kinds, notify)
+                                                           : *plan;
 }
 
 std::vector<Offer> list_available(const SourceChoice& from, const std::string& platform_name,
@@ -217,10 +225,11 @@ std::vector<Offer> list_available(const SourceChoice& from, const std::string& p
   // A Jetson's compilers come from a source that has none of its toolkits.
   std::vector<SourceKind> kinds = sources_to_try(from, Tool::Cuda, platform);
   if (!platform.cuda_sources.empty()) append(kinds, sources_to_try(from, Tool::Gcc, platform));
+  append(kinds, sources_to_try(from, Tool::Msvc, platform));
   for (const SourceKind kind : kinds) {
     try {
       const std::unique_ptr<Source> source = open_source(kind, from.mirror, platform);
-      for (const Tool tool : {Tool::Cuda, Tool::Gcc, Tool::Clang, Tool::Icx}) {
+      for (const Tool tool : {Tool::Cuda, Tool::Gcc, Tool::Clang, Tool::Icx, Tool::Msvc}) {
         if (!source_serves(kind, tool, platform)) continue;
         std::vector<Version> versions = sorted_versions(*source, {.tool = tool});
         if (!versions.empty()) offers.push_back({tool, kind, std::move(versions)});

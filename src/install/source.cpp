@@ -1,10 +1,13 @@
 #include "install/source.hpp"
 
 #include "base/text.hpp"
+#include "install/conda/aid_source.hpp"
 #include "install/conda/source.hpp"
+#include "install/microsoft/source.hpp"
 #include "install/mirrors.hpp"
 #include "install/redist/source.hpp"
 #include "install/release_order.hpp"
+#include "install/wheels/aid_source.hpp"
 #include "install/wheels/source.hpp"
 
 namespace cukit {
@@ -32,19 +35,30 @@ void check_plan(const InstallPlan& plan, const Strings& components) {
 }
 
 bool source_serves(SourceKind kind, Tool tool, const InstallPlatform& platform) {
+  if (kind == SourceKind::Microsoft || tool == Tool::Msvc)
+    return kind == SourceKind::Microsoft && tool == Tool::Msvc && platform.is_windows();
+  if (is_build_aid(tool)) {
+    return platform.is_windows() &&
+           (kind == SourceKind::CondaForge || (kind == SourceKind::Pypi && tool != Tool::Libpython));
+  }
   if (tool == Tool::Cuda && !platform.cuda_sources.empty())
     return has(platform.cuda_sources, source_name(kind));
   return kind == SourceKind::CondaForge ? !platform.conda_subdir.empty() : tool == Tool::Cuda;
 }
 
 std::unique_ptr<Source> open_source(SourceKind kind, const std::optional<std::string>& mirror,
-                                    const InstallPlatform& platform) {
+                                    const InstallPlatform& platform, Tool tool) {
   const Mirrors mirrors = source_mirrors(kind, mirror);
+  if (is_build_aid(tool))
+    return kind == SourceKind::Pypi ? wheel_aid_source(mirrors, platform)
+                                    : conda_aid_source(mirrors, platform);
   switch (kind) {
     case SourceKind::CondaForge:
       return conda_source(mirrors, platform);
     case SourceKind::Pypi:
       return wheel_source(mirrors, platform);
+    case SourceKind::Microsoft:
+      return microsoft_source(mirrors);
     case SourceKind::Nvidia:
       break;
   }

@@ -32,6 +32,8 @@ class Source {
   virtual std::vector<Version> versions(const ToolSpec& spec) = 0;
   virtual std::vector<Package> packages_for(const Wanted& wanted) = 0;
   virtual Location location_of(const Package& package) = 0;
+  // Otherwise a package's size only tells the user what to expect.
+  virtual bool has_exact_sizes() const { return true; }
   // Makes a folder that holds the plan's files a mirror, keeping what it served before.
   virtual void write_index(const InstallPlan& plan, const Path& folder) = 0;
 
@@ -62,6 +64,6 @@ void check_plan(const InstallPlan& plan, const Strings& components);
 bool source_serves(SourceKind kind, Tool tool, const InstallPlatform& platform);
 
 std::unique_ptr<Source> open_source(SourceKind kind, const std::optional<std::string>& mirror,
-                                    const InstallPlatform& platform);
+                                    const InstallPlatform& platform, Tool tool = Tool::Cuda);
 
 }  // namespace cukit

@@ -80,8 +80,7 @@ std::vector<Installed> list_installed(const Notify& on_unreadable) {
 
 bool plan_meets(const InstallPlan& plan, const InstallRequest& request) {
   return plan.tool == request.spec.tool && plan.target == request.spec.target &&
-         plan.version.matches(request.spec.version) &&
-         plan.platform == install_platform(request.platform).name &&
+         request.spec.covers(plan.version) && plan.platform == install_platform(request.platform).name &&
          plan.source == request.from.source.value_or(plan.source) &&
          plan.has_components(with_needed_components(request.components)) &&
          (!request.glibc || (plan.glibc() && *plan.glibc() <= *request.glibc)) &&
@@ -137,7 +136,7 @@ Path store_folder_named(std::string_view name) {
   std::optional<Path> shared;
   for (const Installed& installed : list_installed()) {
     if (installed.plan.tool != spec.tool || installed.plan.target != spec.target ||
-        !installed.plan.version.matches(spec.version))
+        !spec.covers(installed.plan.version))
       continue;
     if (installed.is_shared()) {
       shared = installed.folder;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "detect/names.hpp"
 #include "install/platform.hpp"
 
 namespace cukit {
@@ -15,14 +16,20 @@ struct ToolNames {
   std::string_view program;
 };
 
-constexpr std::array<ToolNames, 4> kToolNames = {{{Tool::Cuda, "cuda", "nvcc"},
+constexpr std::array<ToolNames, 8> kToolNames = {{{Tool::Cuda, "cuda", "nvcc"},
                                                   {Tool::Gcc, "gcc", "g++"},
                                                   {Tool::Clang, "clang", "clang++"},
-                                                  {Tool::Icx, "icx", "icpx"}}};
+                                                  {Tool::Icx, "icx", "icpx"},
+                                                  {Tool::Msvc, "msvc", "cl"},
+                                                  {Tool::CMake, "cmake", "cmake"},
+                                                  {Tool::Ninja, "ninja", "ninja"},
+                                                  {Tool::Libpython, "libpython", "libpython"}}};
 
 constexpr std::string_view kTargetMark = "-for-";
 
 }  // namespace
+
+bool is_build_aid(Tool tool) { return has(std::array{Tool::CMake, Tool::Ninja, Tool::Libpython}, tool); }
 
 std::string_view tool_name(Tool tool) { return std::ranges::find(kToolNames, tool, &ToolNames::tool)->name; }
 
@@ -46,6 +53,12 @@ std::string ToolSpec::string() const {
   return formatted("{}{}{}{}", tool_name(tool), version.empty() ? "" : "@", version, target_suffix(target));
 }
 
+bool ToolSpec::covers(const Version& release) const {
+  if (tool != Tool::Msvc) return release.matches(version);
+  return HostSpec{HostFamily::Msvc, version.first(2)}.matches(
+      {.family = HostFamily::Msvc, .version = {19, release.part(1)}});
+}
+
 ToolSpec parse_tool_spec(std::string_view text) {
   text = trim(text);
   if (const std::size_t mark = text.find(kTargetMark); mark != std::string_view::npos) {
@@ -59,7 +72,7 @@ ToolSpec parse_tool_spec(std::string_view text) {
   const std::optional<Tool> tool = tool_named(text.substr(0, separator));
   if (!tool) {
     throw Error(formatted("`{}` is not something that cukit installs", text),
-                "name cuda, gcc, clang or icx, as in `cuda@12.4`; libraries go after --with",
+                "name cuda, gcc, clang, icx or msvc, as in `cuda@12.4`; libraries go after --with",
                 ExitCode::Usage);
   }
   if (separator == std::string_view::npos) return {.tool = *tool};

@@ -9,12 +9,15 @@
 namespace cukit {
 
 // What cukit can install.
-enum class Tool { Cuda, Gcc, Clang, Icx };
+enum class Tool { Cuda, Gcc, Clang, Icx, Msvc, CMake, Ninja, Libpython };
+
+// CMake, Ninja, and Python's headers and import libraries. Builds on Windows need them beside the pair.
+bool is_build_aid(Tool tool);
 
 std::string_view tool_name(Tool tool);
-// Its C++ compiler, in bin/: "nvcc", "g++".
+// Its C++ compiler: "nvcc", "g++". All but MSVC have it in bin/.
 std::string_view tool_program(Tool tool);
-// In any letter case; also takes the names of the programs: nvcc, g++, clang++, icpx.
+// In any letter case; also takes the names of the programs: nvcc, g++, clang++, icpx, cl.
 std::optional<Tool> tool_named(std::string_view name);
 
 // "cuda", "cuda@12", "gcc@13.3", "gcc@14-for-linux-aarch64".
@@ -25,6 +28,8 @@ struct ToolSpec {
   std::string target;
 
   std::string string() const;
+  // MSVC goes by its toolset, such as 14.39. A spec may also name its compiler, 19.39, or its year, 2022.
+  bool covers(const Version& release) const;
 };
 
 // Returns what a spec or an ID ends in: "-for-linux-aarch64", or nothing for an empty target.

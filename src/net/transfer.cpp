@@ -158,13 +158,12 @@ void Transfer::wait_or_give_up(const HttpFailure& failure) {
   }
 }
 
-std::string read_page(Transfer& transfer) {
-  constexpr std::size_t kLargest = 32'000'000;
+std::string read_page(Transfer& transfer, std::size_t largest) {
   std::string page;
   for (std::string_view block = transfer.next(); !block.empty(); block = transfer.next()) {
-    if (page.append(block).size() > kLargest) {
+    if (page.append(block).size() > largest) {
       throw Error(
-          formatted("{} is larger than {}", shown_address(transfer.final_address()), readable_size(kLargest)),
+          formatted("{} is larger than {}", shown_address(transfer.final_address()), readable_size(largest)),
           "check the mirror's address");
     }
   }

@@ -74,7 +74,7 @@ class Transfer {
   std::unique_ptr<HttpRequest> request_;
 };
 
-// All that is left of a transfer: a page or a manifest. More than 32 MB is refused.
-std::string read_page(Transfer& transfer);
+// All that is left of a transfer: a page or a manifest. More than `largest` bytes are refused.
+std::string read_page(Transfer& transfer, std::size_t largest = 32'000'000);
 
 }  // namespace cukit

@@ -13,4 +13,7 @@ enum class CodePage { Console, Ansi };
 // nothing to convert.
 std::string decoded(std::string_view printed, CodePage page = CodePage::Console);
 
+// The reverse, for a file that stands for one of nvcc.exe's.
+std::string encoded(std::string_view text, CodePage page);
+
 }  // namespace cukit::os

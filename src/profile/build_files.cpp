@@ -132,7 +132,14 @@ std::string pytorch_architectures(const Strings& architectures) {
   return join(names, ";");
 }
 
+bool lacks_msbuild(const Toolchain& toolchain) {
+  const std::optional<Path> studio =
+      toolset_folder_of(toolchain.host.path) ? studio_around(toolchain.host.path) : std::nullopt;
+  return studio && !is_folder(*studio / "MSBuild");
+}
+
 std::string cmake_generator(const Toolchain& toolchain) {
+  if (lacks_msbuild(toolchain)) return "Ninja";
   const std::map<int, int> years = {{15, 2017}, {16, 2019}, {17, 2022}, {18, 2026}};
   const int major = studio_major(toolchain);
   if (!years.contains(major)) return "";

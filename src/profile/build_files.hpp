@@ -19,7 +19,11 @@ std::string cmake_architectures(const Strings& architectures);
 // Returns a list such as "8.0;9.0+PTX", for TORCH_CUDA_ARCH_LIST.
 std::string pytorch_architectures(const Strings& architectures);
 
-// CMake takes the newest Visual Studio. This names the profile's if that is another, and is otherwise empty.
+// Whether the profile's MSVC comes without MSBuild, as one that cukit has installed does.
+bool lacks_msbuild(const Toolchain& toolchain);
+
+// CMake takes the newest Visual Studio. This names the profile's if that is another, or Ninja for a compiler
+// that lacks MSBuild, and is otherwise empty.
 std::string cmake_generator(const Toolchain& toolchain);
 
 // This file is for `cmake --toolchain FILE`.

@@ -72,6 +72,14 @@ os::EnvironmentChanges applied_exports(const Exports& exports) {
     }
     changes[name] = value;
   }
+  for (const auto& [name, folders] : exports.appended) {
+    Strings entries =
+        split((changes.contains(name) ? changes[name] : os::variable(name)).value_or(""), separator);
+    for (const std::string& folder : folders) {
+      if (!has(entries, folder)) entries.push_back(folder);
+    }
+    changes[name] = join(entries, separator);
+  }
   return changes;
 }
 

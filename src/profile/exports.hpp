@@ -11,7 +11,7 @@ namespace cukit {
 struct Exports {
   os::EnvironmentChanges variables;
   std::map<std::string, Paths> prepended;   // folders to put before a search path's present value
-  std::map<std::string, Strings> appended;  // and after it; only with_open_lists() gives any
+  std::map<std::string, Strings> appended;  // and after it, on Windows alone
 };
 
 // What other tools should take for the toolkit's folder and for nvcc, so that their compiles reach cukit.

@@ -114,7 +114,8 @@ Exports with_open_lists(Exports exports, const Toolchain& toolchain) {
   const ScriptEffect effect = effect_of_script(toolchain.host);
   for (const auto& [name, folders] : effect.prepended)
     append(exports.prepended[name], Paths(folders.begin(), folders.end()));
-  exports.appended = effect.appended;
+  for (const auto& [name, folders] : effect.appended)
+    exports.appended[name].insert(exports.appended[name].begin(), folders.begin(), folders.end());
   for (const Path& folder : unlisted_header_folders(toolchain.toolkit))
     exports.appended["INCLUDE"].push_back(folder.string());
   std::erase_if(exports.variables, [&](const auto& variable) {

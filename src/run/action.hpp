@@ -30,6 +30,8 @@ struct WriteDependencyFile {
   DependencyStyle style;
   bool is_from_cl = false;
 };
+// Runs the preprocessor for cicc, and then writes the file's name into each assertion.
+struct PreprocessPortably {};
 // Rewrites the file names in PTX's line information.
 struct MakePtxPortable {};
 
@@ -88,12 +90,12 @@ struct Deliver {
 
 }  // namespace action
 
-using Action =
-    std::variant<action::RunTool, action::RunArchiver, action::WriteDependencyFile, action::MakePtxPortable,
-                 action::WriteModuleId, action::CompileDeviceEarly, action::CheckModuleId, action::WriteFrame,
-                 action::CompileAroundFrame, action::AssembleWithFatbin, action::PreprocessWithCl,
-                 action::RecordClHeaders, action::CompileWithCl, action::DeclarePtxSources,
-                 action::Precompile, action::CompileWithClang, action::EmbedDeviceCode, action::Deliver,
-                 action::FindRootsInText, action::CompileHostSource>;
+using Action = std::variant<action::RunTool, action::RunArchiver, action::WriteDependencyFile,
+                            action::PreprocessPortably, action::MakePtxPortable, action::WriteModuleId,
+                            action::CompileDeviceEarly, action::CheckModuleId, action::WriteFrame,
+                            action::CompileAroundFrame, action::AssembleWithFatbin, action::PreprocessWithCl,
+                            action::RecordClHeaders, action::CompileWithCl, action::DeclarePtxSources,
+                            action::Precompile, action::CompileWithClang, action::EmbedDeviceCode,
+                            action::Deliver, action::FindRootsInText, action::CompileHostSource>;
 
 }  // namespace cukit

@@ -1,6 +1,8 @@
 #include "setup/acquire.hpp"
 
+#include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/windows/visual_studio.hpp"
 #include "install/store.hpp"
 #include "install/wheels/linked_toolkit.hpp"
 #include "setup/install_plans.hpp"
@@ -26,6 +28,20 @@ std::vector<InstallPlan> plans_for_choice(const ToolRequest& request, const Choi
   }
 }
 
+bool installs_toolset(const Choice& choice) { return any_starts_with(choice.to_install, {"msvc"}); }
+
+// Microsoft's installer is run only for a toolset that cukit cannot install itself.
+bool needs_installer(const Choice& choice) {
+  if (!choice.installer || installs_toolset(choice)) return false;
+  return is_file(choice.installer->program) || find_on_path(choice.installer->program.string());
+}
+
+std::string alternative_of(const Choice& choice) {
+  if (!choice.installer || !installs_toolset(choice)) return "";
+  return "\nAn administrator could instead add a toolset with Microsoft's installer:\n  " +
+         as_typed(*choice.installer);
+}
+
 }  // namespace
 
 // A toolkit may come first and its compiler in a second round, once the probe has shown the need.
@@ -37,13 +53,15 @@ Choice choose_or_install(const ToolRequest& request, const Profile& earlier, con
     if (!choice.chosen && prompts.consents_to_force && prompts.consents_to_force(choice))
       choice.chosen = choice.forced;
     if (choice.chosen) return choice;
-    if (choice.installer && std::exchange(offers_toolset, false) && prompts.add_toolset(choice)) continue;
+    if (needs_installer(choice) && std::exchange(offers_toolset, false) && prompts.add_toolset(choice))
+      continue;
     if (std::ranges::all_of(choice.to_install, [&](auto& spec) { return has(installed, spec); }))
       return choice;
     if (prompts.installing == Installing::LacksConsent)
-      choice.fix = formatted("{} to install {}", prompts.how_to_consent, join(choice.to_install, " and "));
+      choice.fix = formatted("{} to install {}{}", prompts.how_to_consent, join(choice.to_install, " and "),
+                             alternative_of(choice));
     if (prompts.installing != Installing::Allowed) return choice;
-    prompts.notify(choice.problem);
+    prompts.notify(choice.problem + alternative_of(choice));
     if (!prompts.install(plans_for_choice(request, choice, prompts.notify))) return choice;
     append(installed, choice.to_install);
   }

@@ -8,6 +8,7 @@
 #include "install/components.hpp"
 #include "os/system.hpp"
 #include "setup/architecture_choice.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/other_toolkits.hpp"
 
 namespace cukit {
@@ -42,16 +43,16 @@ void add_defaults(Exports& exports, const std::map<std::string, std::string>& de
 // A project that uses vcpkg chooses vcpkg's toolchain file only when none is set.
 bool may_use_vcpkg() { return is_file("vcpkg.json") || is_folder("vcpkg"); }
 
-// Build folders come to name the file, so it lies with the shims and never changes.
-std::string written_toolchain_file(const std::string& text, std::string_view extension = "cmake") {
+}  // namespace
+
+std::string written_toolchain_file(const std::string& text, std::string_view extension) {
   const Path file = shims_folder() / formatted("toolchain-{}.{}", hash_of(text).substr(0, 10), extension);
   return is_file(file) || try_write_file_atomically(file, text) ? file.string() : "";
 }
 
-}  // namespace
-
-Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in) {
+Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in, const Strings& command) {
   Exports exports = exports_of(toolchain, drop_in);
+  add_build_aids(exports, toolchain, command);
   const CmakeSettings settings = cmake_settings(toolchain);
   add_defaults(exports,
                {{"CUDAARCHS", cmake_architectures(settings.architectures)},
@@ -62,6 +63,8 @@ Exports build_exports(const Toolchain& toolchain, const DropIn& drop_in) {
                      ? ""
                      : std::to_string(parse_architecture(settings.architectures.front()).value_or(0))},
                 {"CMAKE_GENERATOR", cmake_generator(toolchain)},
+                // Recipes for Visual Studio ask for Release with --config, which Ninja ignores.
+                {"CMAKE_BUILD_TYPE", lacks_msbuild(toolchain) ? "Release" : ""},
                 {"CMAKE_TOOLCHAIN_FILE", may_use_vcpkg() ? ""
                                                          : written_toolchain_file(cmake_environment_file(
                                                                toolchain, drop_in, settings))}});

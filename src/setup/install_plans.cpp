@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "compat/releases.hpp"
 #include "detect/detect.hpp"
+#include "detect/windows/toolset_limits.hpp"
 #include "install/driver_advice.hpp"
 #include "install/platform.hpp"
 #include "install/store.hpp"
@@ -42,7 +43,9 @@ std::optional<Version> newest_toolkit_here() {
 }  // namespace
 
 InstallRequest narrowed_request(InstallRequest request, const std::optional<Version>& cuda) {
-  if (request.suits || !request.spec.version.empty()) return request;
+  // msvc@2022 leaves the toolset open too.
+  if (request.suits || request.spec.version.size() > (request.spec.tool == Tool::Msvc ? 1U : 0U))
+    return request;
   // The toolkit in use has been chosen already, whether or not this machine can run its programs.
   if (const std::optional<Installed> used =
           request.in_use.empty() || request.portable ? std::nullopt : installed_at(request.in_use)) {
@@ -60,6 +63,12 @@ InstallRequest narrowed_request(InstallRequest request, const std::optional<Vers
   }
   const std::optional<Version> toolkit = cuda ? cuda : newest_toolkit_here();
   const Release release = (toolkit ? release_of(*toolkit) : std::nullopt).value_or(known_releases().back());
+  if (request.spec.tool == Tool::Msvc) {
+    request.suits = [release](const Version& toolset) {
+      return toolset_suits({19, toolset.part(1)}, release.cuda, release.max_msvc);
+    };
+    return request;
+  }
   const Version newest = request.spec.tool == Tool::Gcc     ? release.max_gcc
                          : request.spec.tool == Tool::Clang ? release.max_clang
                                                             : Version();

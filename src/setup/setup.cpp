@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "detect/detect.hpp"
+#include "detect/windows/compiler.hpp"
 #include "install/components.hpp"
 #include "install/platform.hpp"
 #include "install/store.hpp"
@@ -282,6 +283,7 @@ class Setup {
     }
     if (const auto note = names_tools() && !torch_ ? note_on_environment(scope_.place.name) : std::nullopt)
       result_.notes.push_back(*note);
+    if (const auto warning = warning_of_old_runtime(toolchain.host)) result_.notes.push_back(*warning);
     const bool uses_uv = torch_ && torch_->environment && is_made_by_uv(*torch_->environment);
     result_.next_command =
         torch_ ? formatted("cukit exec -- {}pip install --no-build-isolation .", uses_uv ? "uv " : "")
@@ -321,7 +323,11 @@ bool stays_automatic(const SetupFacts& facts, bool toolkit_changed, bool is_forc
 SetupResult set_up(const SetupOptions& options, const Prompts& prompts) {
   if (options.for_python && !options.request.cuda.empty())
     throw Error("--cuda and --for-python both choose the toolkit", "leave one out", ExitCode::Usage);
-  return Setup(options, prompts).run();
+  // An environment with a profile of its own would otherwise go on building for this machine's glibc.
+  SetupOptions meant = options;
+  if (options.glibc && !options.name && options.request.cuda.empty())
+    meant.for_python |= active_scope().is_for_environment;
+  return Setup(meant, prompts).run();
 }
 
 }  // namespace cukit

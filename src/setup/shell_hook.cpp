@@ -73,13 +73,28 @@ Exports exports_for_project(const std::optional<std::string>& earlier_home, cons
   return os::is_windows() ? with_open_lists(exports, toolchain) : exports;
 }
 
+// A virtual environment's `deactivate` puts back the PATH of the time when it was activated, and with that
+// the shim of a project that the shell has left since.
+os::EnvironmentChanges drop_shims_left_behind() {
+  const std::string_view separator = os::platform().list_separator;
+  Strings folders = split(os::variable("PATH").value_or(""), separator);
+  const auto is_left_behind = [](const Path& folder) {
+    return folder.parent_path().parent_path() == shims_folder() &&
+           folder.parent_path() != os::variable("CUDA_HOME").value_or("");
+  };
+  if (std::erase_if(folders, is_left_behind) == 0) return {};
+  os::set_variable("PATH", join(folders, separator));
+  return {{"PATH", os::variable("PATH")}};
+}
+
 }  // namespace
 
 Exports changes_at_prompt(const Notify& notify) {
   const std::optional<std::string> key = key_of_project();
-  if (key == os::variable(kHookKey)) return {};
+  if (key == os::variable(kHookKey)) return {.variables = drop_shims_left_behind()};
   const std::optional<std::string> earlier_home = os::variable("CUDA_HOME");
   os::EnvironmentChanges undone = undo_recorded_changes(kHookRecord);
+  for (const auto& [name, value] : drop_shims_left_behind()) undone[name] = value;
   Exports exports;
   try {
     if (key) exports = exports_for_project(earlier_home, notify);

@@ -3,12 +3,15 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compat/releases.hpp"
+#include "compat/support.hpp"
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/toolkit_layout.hpp"
 #include "install/components.hpp"
+#include "install/microsoft/source.hpp"
 #include "install/store.hpp"
 #include "install/wheels/linked_toolkit.hpp"
+#include "os/system.hpp"
 #include "setup/cross_tools.hpp"
 #include "setup/resolve.hpp"
 
@@ -91,11 +94,20 @@ Choice lacking(std::string problem, const std::optional<std::string>& installabl
   return choice;
 }
 
-Choice lacking_host(const ToolRequest& request) {
-  const std::optional<HostSpec> spec = parse_host_spec(request.host);
-  const bool installable = spec && spec->family != HostFamily::Msvc && spec->family != HostFamily::Icc;
-  return lacking(formatted("no host compiler here is {}", request.host),
-                 installable ? std::optional(spec->string()) : std::nullopt);
+// Whether the request leaves room for this compiler, as `msvc@2022` does for msvc@14.39.
+bool host_allows(const std::string& host, const ToolSpec& compiler) {
+  const std::optional<HostSpec> spec = parse_host_spec(host);
+  return host.empty() || (spec && spec->family == HostFamily::Msvc && compiler.tool == Tool::Msvc &&
+                          ToolSpec{Tool::Msvc, spec->version}.covers(compiler.version));
+}
+
+std::optional<std::string> host_to_install(const std::string& host, const std::vector<Toolkit>& toolkits) {
+  const std::optional<HostSpec> spec = parse_host_spec(host);
+  if (!spec || spec->family == HostFamily::Icc) return std::nullopt;
+  if (spec->family != HostFamily::Msvc) return spec->string();
+  if (!os::is_windows() || !microsoft_may_have({Tool::Msvc, spec->version})) return std::nullopt;
+  const auto fitting = toolkits.empty() ? std::nullopt : compiler_to_install(release_of(toolkits.front()));
+  return fitting && host_allows(host, parse_tool_spec(*fitting)) ? *fitting : spec->string();
 }
 
 }  // namespace
@@ -191,14 +203,18 @@ Choice choose_tools(const ToolRequest& request, const Notify& notify) {
   if (inventory.toolkits.found.empty() && is_particular) {
     return lacking_toolkit(request, shortfalls);
   }
-  if (inventory.hosts.found.empty() && !request.host.empty()) return lacking_host(request);
+  if (inventory.hosts.found.empty() && !request.host.empty()) {
+    return lacking(formatted("no host compiler here is {}", request.host),
+                   host_to_install(request.host, inventory.toolkits.found));
+  }
 
   Choice choice = choose_pair(
       inventory, {.allow_unsupported = request.allow_unsupported, .toolkit_named = !request.cuda.empty()},
       notify);
   // Another tool is no help in place of one that was asked for by name.
   std::erase_if(choice.to_install, [&](const std::string& spec) {
-    return !(parse_tool_spec(spec).tool == Tool::Cuda ? request.cuda : request.host).empty();
+    const ToolSpec tool = parse_tool_spec(spec);
+    return tool.tool == Tool::Cuda ? !request.cuda.empty() : !host_allows(request.host, tool);
   });
   return choice;
 }

@@ -33,6 +33,9 @@ class HolderSearch {
       if (is_users_own_profile(use.path)) hold_tools_of(use.path, formatted("{} uses it", use.path));
     }
     for (const Path& entry : entries_of(shims_folder())) add_shim(entry);
+    for (const Installed& installed : installs_) {
+      if (is_build_aid(installed.plan.tool)) add_build_aid(installed);
+    }
     for (const Path& journal : entries_of(journals_folder())) {
       for (const Path& product : products_of_journal(journal)) add_product(product);
     }
@@ -94,16 +97,25 @@ class HolderSearch {
            });
   }
 
-  void add_shim(const Path& entry) {
-    const Path profile = entry.extension() == ".toml" ? entry : entry / kShimProfile;
-    if (!is_file(profile)) return;
+  // An attached Python names the folder, and a build records its use of the other path.
+  std::optional<std::string> use_of(const Path& folder, const Path& recorded) const {
     for (const Use& use : uses_) {
       if (use.path.filename() == kAttachmentName &&
-          contains(try_read_file(use.path).value_or(""), entry.filename().string()))
-        hold_tools_of(profile, formatted("{} is attached to it", use.path.parent_path()));
+          contains(try_read_file(use.path).value_or(""), folder.filename().string()))
+        return formatted("{} is attached to it", use.path.parent_path());
     }
-    if (is_recently_used(profile))
-      hold_tools_of(profile, formatted("a build has used it in the last {} days", kRecentUse.count()));
+    if (!is_recently_used(recorded)) return std::nullopt;
+    return formatted("a build has used it in the last {} days", kRecentUse.count());
+  }
+
+  void add_shim(const Path& entry) {
+    const Path profile = entry.extension() == ".toml" ? entry : entry / kShimProfile;
+    if (const auto reason = is_file(profile) ? use_of(entry, profile) : std::nullopt)
+      hold_tools_of(profile, *reason);
+  }
+
+  void add_build_aid(const Installed& installed) {
+    if (const auto reason = use_of(installed.folder, installed.folder)) hold(installed.folder, *reason);
   }
 
   void add_product(const Path& product) {

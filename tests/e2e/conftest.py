@@ -66,7 +66,7 @@ def channel(tmp_path: Path) -> Channel:
 
 @pytest.fixture
 def server(cukit: Cukit, channel: Channel) -> Iterator[Server]:
-    """Serves the channel, and the folders pypi and nvidia beside it, and points the user's cukit at them."""
+    """Serves the channel, and the other sources' folders beside it, and points the user's cukit at them."""
     with Server(channel.folder.parent) as running:
         cukit.environment = cukit.environment_with(
             {
@@ -74,6 +74,7 @@ def server(cukit: Cukit, channel: Channel) -> Iterator[Server]:
                 "CUKIT_MIRROR_CONDA_FORGE": f"{running.address}/conda",
                 "CUKIT_MIRROR_PYPI": f"{running.address}/pypi",
                 "CUKIT_MIRROR_NVIDIA": f"{running.address}/nvidia",
+                "CUKIT_MIRROR_MICROSOFT": f"{running.address}/microsoft",
                 "no_proxy": "127.0.0.1",
             }
         )

@@ -2,10 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
 from harness import EXAMPLES
+from mirrors import Server
+from .microsoft import Microsoft
 from .real_tools import real_toolkit
 from .trees import add_linkers, add_studio
 from .wine import WORK, Windows
@@ -23,6 +26,13 @@ def windows(wine_prefix: Windows) -> Windows:
     """A Windows with nothing on it but cukit.exe."""
     wine_prefix.reset()
     return wine_prefix
+
+
+@pytest.fixture
+def microsoft(windows: Windows, tmp_path: Path) -> Iterator[Microsoft]:
+    """`windows` can install MSVC 14.39, 14.44 and 14.51."""
+    with Server(tmp_path / "microsoft") as server:
+        yield Microsoft(windows, server)
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,11 @@ int wmain(int count, wchar_t** arguments) {
   GetModuleFileNameW(nullptr, own_file, 4096);
   const std::wstring request = LR"(C:\windows\temp\stand-in-)" + std::to_wstring(GetCurrentProcessId());
   write_request(request, count, arguments);
-  char* const script[] = {unix_name(std::wstring(own_file) + L".py"), unix_name(request), nullptr};
+  // A script that came out of an archive is not executable.
+  char python[] = "/usr/bin/python3";
+  char without_site[] = "-S";
+  char* const script[] = {python, without_site, unix_name(std::wstring(own_file) + L".py"),
+                          unix_name(request), nullptr};
   const int status = wine_function<int(char* const*, int)>("ntdll", "__wine_unix_spawnvp")(script, TRUE);
   pass_on(request + L".err", STD_ERROR_HANDLE);
   pass_on(request + L".out", STD_OUTPUT_HANDLE);

@@ -1,17 +1,13 @@
 """The real CMake and Ninja for Windows, through `cukit exec`, with the real nvcc.exe."""
 
 import json
+import re
 from pathlib import PureWindowsPath
 
 import pytest
 
-from .real_tools import KEPT, real_build_tools
+from .real_tools import KEPT, PROJECT, real_build_tools
 from .wine import PROGRAMS, Variables, Windows
-
-PROJECT = """cmake_minimum_required(VERSION 3.18)
-project(example LANGUAGES CXX CUDA)
-add_executable(example main.cpp kernel.cu)
-"""
 
 
 @pytest.fixture
@@ -40,7 +36,10 @@ def test_cmake_and_ninja_compile_through_cukit(ready: Windows, tools: Variables)
     assert ready.path("build/example.exe").read_bytes() != first
 
 
-def test_visual_studio_generator_is_pointed_at_the_shim(ready: Windows, tools: Variables) -> None:
+@pytest.mark.parametrize("options", ["", "--toolchain own.cmake"])
+def test_visual_studio_generator_is_pointed_at_the_shim(
+    ready: Windows, tools: Variables, options: str
+) -> None:
     """There is no MSBuild here, so this goes as far as the first project that CMake writes for it."""
     studio = PROGRAMS / "Microsoft Visual Studio/2022/Community"
     extensions = (
@@ -53,7 +52,9 @@ def test_visual_studio_generator_is_pointed_at_the_shim(ready: Windows, tools: V
     ready.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\nproject(example LANGUAGES CUDA)\n")
     # CMake finds Visual Studio through COM, which Wine lacks, or through these.
     kit = {"EnterpriseWDK": "True", "DisableRegistryUse": "True"}
-    result = ready.cmd('cukit exec -- cmake -G "Visual Studio 17 2022" -B build', {**tools, **kit})
+    ready.write("own.cmake", 'message(STATUS "own file")')
+    result = ready.cmd(f'cukit exec -- cmake -G "Visual Studio 17 2022" -B build {options}', {**tools, **kit})
+    assert ("own file" in result.stdout) == bool(options)
     projects = list(ready.path("build").rglob("CompilerIdCUDA.vcxproj"))
     assert projects and "CUDAHOSTCXX" not in result.stderr, result.stdout + result.stderr
     shim = json.loads(ready.ok("cukit env --format json").stdout)["variables"]["CUDA_HOME"]
@@ -69,4 +70,5 @@ def test_self_test_passes_and_its_report_names_nobody(ready: Windows, tools: Var
     report = ready.path("cukit-self-test.txt").read_text()
     unpassed = {test["name"] for test in json.loads(result.stdout)["tests"] if test["status"] != "passed"}
     assert (result.returncode, unpassed) == (0, {"CUDA library", "launch"}), report
+    assert re.search(r"on Windows x86_64, build \d+, code pages 1252 \(ANSI\) and 437", report)
     assert "Lovelace" not in report and "users\\root" not in report.lower()

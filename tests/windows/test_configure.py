@@ -180,3 +180,30 @@ def test_vcvars_that_fails_is_named(
     assert result.returncode == 3
     assert f"vcvarsall.bat {expected}" in result.stderr
     assert script.splitlines()[0].removeprefix("@echo ") in result.stderr or script.startswith("@set")
+
+
+@pytest.mark.parametrize(
+    ("printed", "cause"),
+    [
+        (b"probe.cu\r\n", "ended with code 2 and no message"),
+        (b"probe.cu\r\nHinweis\r\nx.h(3): Fehler C2065: nicht deklariert\r\n", "x.h(3): Fehler C2065"),
+        (b"probe.cu\r\nZugriff verweigert\r\n", "Zugriff verweigert"),
+    ],
+    ids=["silent", "translated", "unknown"],
+)
+def test_failed_probe_names_its_cause(windows: Windows, printed: bytes, cause: str) -> None:
+    add_studio(windows, 2022, "14.44.35207")
+    windows.add_stand_in(add_toolkit(windows, "13.0.88") / "bin/nvcc.exe", f"nvcc('13.0.88', {printed!r})")
+    assert cause in windows.cmd("cukit build kernel.cu").stderr
+
+
+def test_windows_on_arm_is_told_what_it_gets(windows: Windows) -> None:
+    add_studio(windows, 2022, "14.44.35207")
+    add_toolkit(windows, "13.0.88")
+    change = r'reg add "HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Environment" /f /v PROCESSOR_ARCHITECTURE /d'
+    windows.ok(f"{change} ARM64")
+    try:
+        said = [windows.cmd("cukit setup").stderr, windows.cmd("cukit doctor").stdout]
+    finally:
+        windows.ok(f"{change} AMD64")
+    assert all("builds x64 programs only" in " ".join(text.split()) for text in said)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import PureWindowsPath
 from typing import Any
 
 import pytest
@@ -75,6 +76,48 @@ def test_pytorchs_command_is_planned_and_its_object_cached(ready: Windows) -> No
     assert last(ready)["outcome"] == "hit"
     assert b".nv_fatb" in ready.path("again.obj").read_bytes() == ready.path("k.obj").read_bytes()
     assert ready.path("k.obj.d").read_text().startswith("C:/work/again.obj : C:/work/kernel.cu")
+
+
+def test_msbuilds_command_is_cached(ready: Windows) -> None:
+    """The words are those of a public log of whisper.cpp's build."""
+    compiler = PureWindowsPath(ready.json("cukit profile show")["host"]["path"]).parent
+    words = ["--use-local-env", "-ccbin", str(compiler), "-x", "cu", "--keep-dir", r"x64\Release"]
+    words += ["-maxrregcount=0", "--machine", "64", "--compile", "-cudart", "static", "-Xcompiler=/EHsc -Ob2"]
+    words += ['-DCMAKE_INTDIR="Release"', "-Xcompiler", "/EHsc /W1 /nologo /O2 /FS   /MD /GR"]
+    words += [
+        "-Xcompiler",
+        r"/Fdk.dir\Release\vc143.pdb",
+        "-Xcompiler",
+        "/wd 4819",
+        "-o",
+        "k.obj",
+        r"C:\work\kernel.cu",
+    ]
+    ready.path("x64/Release").mkdir(parents=True)
+    nvcc(ready, *words, env=PLAIN)
+    assert not list(ready.path("x64/Release").iterdir())
+    for _ in range(2):
+        nvcc(ready, *words)
+    assert last(ready)["outcome"] == "hit", last(ready)
+
+
+def test_dependency_file_spells_accented_names_as_nvcc_does(ready: Windows) -> None:
+    ready.write("café/é.cu", "#include <v.h>\n" + USES_VALUE)
+    ready.write("größe/v.h", ONE)
+    files = []
+    for env in (PLAIN, None, None):
+        nvcc(ready, "-ptx", "-Igröße", "café/é.cu", "-o", "ü.ptx", "-MD", "-MF", "k.d", env=env)
+        files.append(ready.path("k.d").read_bytes())
+        ready.path("k.d").unlink()
+    assert files[0] == files[1] == files[2]
+    assert last(ready)["outcome"] == "hit", last(ready)["not_stored"] + last(ready)["reason"]
+
+
+def test_exec_repairs_architectures_and_builds_only_those_named(ready: Windows) -> None:
+    flags = " ".join(["-gencode=arch=compute_30,code=sm_30", *THREE])
+    said = ready.ok(f"cukit exec --only-arch sm_80 -- nvcc {flags} -fatbin kernel.cu").stderr
+    assert "left out sm_30" in said
+    assert [image["arch"] for image in ready.json("cukit inspect kernel.fatbin")["images"]] == ["sm_80"]
 
 
 def test_debug_database_is_written_by_every_compile(ready: Windows) -> None:

@@ -137,20 +137,20 @@ def test_home_and_source_may_lie_on_a_share(windows: Windows) -> None:
     assert not windows.path(r"C:\server").exists()
 
 
-def test_setup_runs_microsofts_installer_only_with_consent(windows: Windows) -> None:
-    studio = add_studio(windows, 2022, "14.39.33519", "14.44.35207")
-    add_toolkit(windows, "12.2.140")
-    toolset = windows.path(studio / "VC/Tools/MSVC/14.39.33519")
+def test_setup_runs_microsofts_installer_for_a_toolset_too_old_to_download(windows: Windows) -> None:
+    studio = add_studio(windows, 2022, "14.16.27023", "14.44.35207")
+    add_toolkit(windows, "10.0.130")
+    toolset = windows.path(studio / "VC/Tools/MSVC/14.16.27023")
     toolset.rename(windows.path("download"))
     installer = PROGRAMS_X86 / "Microsoft Visual Studio/Installer/setup.exe"
     windows.add_stand_in(installer, f"moves({str(windows.path('download'))!r}, {str(toolset)!r})")
     for flags in ("", "--yes --no-install", "--yes --dry-run"):
         assert "setup.exe" in windows.cmd(f"cukit setup {flags}").stderr
     assert not windows.calls("setup.exe")
-    assert "14.39.33519" in windows.ok("cukit setup --yes").stdout
+    assert "14.16.27023" in windows.ok("cukit setup --yes").stdout
     (call,) = windows.calls("setup.exe")
     assert call.arguments[:3] == ["modify", "--installPath", str(studio)] and "--passive" in call.arguments
-    assert "Microsoft.VisualStudio.Component.VC.14.39.17.9.x86.x64" in call.arguments
+    assert "Microsoft.VisualStudio.Component.VC.v141.x86.x64" in call.arguments
 
 
 @pytest.mark.usefixtures("studio")

@@ -12,7 +12,7 @@ SDK_VERSION = "10.0.22621.0"
 VCVARS_LOG = r"C:\vcvars-runs.txt"
 ENGLISH_BANNER = "Microsoft (R) C/C++ Optimizing Compiler Version {} for x64"
 # Each toolset's floor, as its yvals_core.h words it.
-LEAST_CUDA = {"14.29": "10.1 Update 2", "14.39": "11.6", "14.44": "12.4", "14.51": "13.2"}
+LEAST_CUDA = {"14.16": "10.0", "14.29": "10.1 Update 2", "14.39": "11.6", "14.44": "12.4", "14.51": "13.2"}
 STANDARD_HEADERS = """assert.h crtdefs.h ctype.h limits.h math.h stddef.h stdio.h stdlib.h string.h time.h ciso646
     cmath cstdarg cstddef cstdint cstdio cstdlib cstring functional memory new string type_traits utility vector version"""
 SYSTEM_LIBRARIES = "kernel32 user32 gdi32 winspool shell32 ole32 oleaut32 uuid comdlg32 advapi32"
@@ -93,6 +93,7 @@ def add_studio(
     instances = PureWindowsPath("C:/ProgramData/Microsoft/VisualStudio/Packages/_Instances")
     windows.write(instances / f"{year}{edition}/state.json", json.dumps(state))
     windows.write(studio / "Common7/IDE/devenv.isolation.ini", f"InstallationVersion={major}.9\n")
+    windows.write(studio / "MSBuild/Current/Bin/MSBuild.exe", "")
     for toolset in toolsets:
         add_toolset(windows, studio, toolset)
         windows.write(studio / "VC/Auxiliary/Build/vcvarsall.bat", VCVARSALL)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -106,11 +107,10 @@ class Windows:
         """`behaviour` is a call of a function of that module."""
         script = self.write(f"{place}.py", "")
         script.write_text(
-            f"#!/usr/bin/python3 -S\nimport sys\nsys.path[0] = {str(Path(__file__).parents[1])!r}\n"
+            f"import sys\nsys.path[0] = {str(Path(__file__).parents[1])!r}\n"
             f"sys.pycache_prefix = {str(self.prefix / 'bytecode')!r}\n"
             f"from windows import {module}\n{module}.{behaviour}\n"
         )
-        script.chmod(0o755)
         shutil.copy(self._stand_in, self.path(place))
 
     def calls(self, program: str) -> list[Call]:
@@ -119,9 +119,10 @@ class Windows:
         calls = [Call(**json.loads(line)) for line in log.read_text().splitlines()] if log.exists() else []
         return [call for call in calls if call.program == program]
 
-    def run(self, *words: Place, env: Variables | None = None) -> Result:
+    def run(self, *words: Place, env: Variables | None = None, console: bool = False) -> Result:
+        command = ["wine", *map(str, words)]
         return subprocess.run(
-            ["wine", *map(str, words)],
+            ["script", "-qec", shlex.join(command), "/dev/null"] if console else command,
             cwd=self.path(WORK),
             env=self._environment(env),
             stdin=subprocess.DEVNULL,
@@ -130,6 +131,11 @@ class Windows:
             errors="replace",
             timeout=300,
             check=False,
+        )
+
+    def start(self, *words: Place) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            ["wine", *map(str, words)], cwd=self.path(WORK), env=self._environment(), stdin=subprocess.DEVNULL
         )
 
     def cmd(self, line: str, env: Variables | None = None) -> Result:

@@ -5,6 +5,7 @@
 #include "detect/names.hpp"
 #include "os/system.hpp"
 #include "setup/active.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/python/attachment.hpp"
 #include "setup/python/python.hpp"
 #include "setup/setup.hpp"
@@ -33,6 +34,7 @@ int run_attach(const Arguments& arguments) {
   const PythonFolders python = folders_of_python(program);
   require_writable(python);
   const ResolvedProfile resolved = profile_to_attach(arguments, program, python);
+  provide_build_aids(resolved.toolchain, {program.string()}, install_prompts(arguments.has("--yes")));
   attach(python, resolved);
   print_note(formatted("{} now finds {} whenever it starts; `cukit detach` undoes that.", program,
                        pair_title(resolved.toolchain.toolkit, resolved.toolchain.host)));

@@ -46,8 +46,10 @@ Json requirements_json(const Requirements& needs) {
   const auto or_null = [](const Version& version) {
     return version.empty() ? Json() : Json(version.string());
   };
-  return {{"driver", or_null(needs.driver)},
-          {"driver_for_ptx", or_null(needs.driver_for_ptx)},
+  return {{"driver", or_null(needs.driver.version)},
+          {"driver_cuda", or_null(needs.driver.cuda)},
+          {"driver_for_ptx", or_null(needs.driver_for_ptx.version)},
+          {"driver_cuda_for_ptx", or_null(needs.driver_for_ptx.cuda)},
           {"glibc", or_null(needs.glibc)},
           {"glibcxx", or_null(needs.glibcxx)},
           {"cxxabi", or_null(needs.cxxabi)},
@@ -66,14 +68,20 @@ void print_requirements(const Requirements& needs) {
   std::set<std::string> libstdcxx;
   if (!needs.glibcxx.empty()) libstdcxx.insert(formatted("GLIBCXX_{}", needs.glibcxx));
   if (!needs.cxxabi.empty()) libstdcxx.insert(formatted("CXXABI_{}", needs.cxxabi));
-  std::vector<Strings> rows = {{"driver", or_newer(needs.driver)},
-                               {"driver, to compile its PTX",
-                                needs.driver_for_ptx > needs.driver ? or_newer(needs.driver_for_ptx) : ""},
-                               {"glibc", or_newer(needs.glibc)},
-                               {"libstdc++", listed(libstdcxx)},
-                               {"CUDA libraries", listed(needs.cuda_libraries)},
-                               {"other libraries", listed(needs.other_libraries)},
-                               {"paths into your home", listed(needs.home_paths)}};
+  const auto driver = [&](const DriverNeed& need) {
+    return need.version.empty() && !need.cuda.empty() ? "one for CUDA " + or_newer(need.cuda)
+                                                      : or_newer(need.version);
+  };
+  const bool ptx_needs_more = std::tie(needs.driver_for_ptx.cuda, needs.driver_for_ptx.version) >
+                              std::tie(needs.driver.cuda, needs.driver.version);
+  std::vector<Strings> rows = {
+      {"driver", driver(needs.driver)},
+      {"driver, to compile its PTX", ptx_needs_more ? driver(needs.driver_for_ptx) : ""},
+      {"glibc", or_newer(needs.glibc)},
+      {"libstdc++", listed(libstdcxx)},
+      {"CUDA libraries", listed(needs.cuda_libraries)},
+      {"other libraries", listed(needs.other_libraries)},
+      {"paths into your home", listed(needs.home_paths)}};
   std::erase_if(rows, [](const Strings& row) { return row.back().empty(); });
   if (!rows.empty()) print_line(formatted("\nOn another machine it needs:\n{}", aligned_table(rows, "  ")));
 }

@@ -53,7 +53,7 @@ std::vector<InstallPlan> plans_to_install(const Arguments& arguments) {
   const std::string platform = arguments.value("--platform").value_or("");
   if (must_be_locked) check_lock(*project);
   std::vector<InstallPlan> locked = locked_plans(*project, platform);
-  if (locked.empty()) return plans_of_requests(project_requests(*project, platform), arguments);
+  if (locked.empty()) return plans_of_requests(requests_without_lock(*project, platform), arguments);
   if (arguments.has("--with") ||
       source_choice(arguments).source.value_or(locked.front().source) != locked.front().source) {
     throw Error(formatted("{} fixes the components and the source", project->lock_file()),
@@ -112,7 +112,8 @@ Command describe_install() {
       .summary = "Install toolkits and host compilers, without root",
       .example = "cukit install cuda@12.4 gcc@13 --with cublas",
       .operands = {"TOOL[@VERSION]", Count::Any,
-                   "cuda, gcc, clang or icx; with none, what this project asks for"},
+                   "cuda, gcc, clang, icx or msvc, and on Windows cmake, ninja or libpython; with none, what "
+                   "this project asks for"},
       .options = std::move(options),
       .run = run_install,
   };

@@ -4,8 +4,10 @@
 #include "cli/install_output.hpp"
 #include "cli/install_prompts.hpp"
 #include "cli/profile_output.hpp"
+#include "detect/windows/processor.hpp"
 #include "install/platform.hpp"
 #include "os/folders.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/cache_key.hpp"
 #include "setup/older_glibc.hpp"
 #include "setup/python/attachment.hpp"
@@ -52,6 +54,7 @@ int run_setup(const Arguments& arguments) {
   if (arguments.has("--no-install")) prompts.installing = Installing::Forbidden;
   if (!yes) prompts.consents_to_force = consents_to_force;
   prompts.add_toolset = [&](const Choice& choice) { return offer_toolset(choice, yes); };
+  if (is_windows_on_arm()) print_note(formatted("note: {}", kWindowsOnArmNote));
   const SetupResult result = set_up(options, prompts);
   for (InstallPlan plan : result.downloads) {
     plan.packages = packages_to_fetch(plan);
@@ -64,6 +67,7 @@ int run_setup(const Arguments& arguments) {
     print_note("This was a dry run: nothing was installed, and no profile was written.");
     return 0;
   }
+  if (result.python) provide_build_aids(result.profile->toolchain, {result.python->string()}, prompts);
   if (options.name) print_how_to_use(*options.name);
   const bool attached = result.python && !options.name && offer_attachment(result, !yes);
   print_note(attached && result.next_command.starts_with("cukit attach")

@@ -13,6 +13,8 @@ constexpr std::array kSharedWithValue = {"-o", "-MF", "-MT", "-I", "-isystem", "
 constexpr std::array kOwnWithValue = {"-MQ",       "-D",      "-U",         "-B",
                                       "-x",        "-iquote", "-idirafter", "-imacros",
                                       "-isysroot", "--param", "--sysroot",  "-target"};
+// These have a value too, which is for the linker or another tool.
+constexpr std::array kPassingOn = {"-L", "-Xclang", "-Xassembler", "-Xpreprocessor"};
 constexpr std::array kSharedSwitches = {"-c", "-MD", "-MMD", "-MP"};
 
 std::optional<Argument> next_host_argument(const Strings& words, std::size_t& index) {
@@ -61,8 +63,15 @@ bool has_plain_outputs(const Invocation& invocation) {
 
 }  // namespace
 
+bool is_host_option_with_value(const std::string& word) {
+  return has(kSharedWithValue, word) || has(kOwnWithValue, word) || has(kPassingOn, word);
+}
+
+bool is_host_source(const Path& file) {
+  return has(std::array{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C"}, file.extension().string());
+}
+
 std::optional<Invocation> host_compile_invocation(const os::Command& command) {
-  constexpr std::array kSourceEndings = {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C"};
   if (!has(command.arguments, "-c")) return std::nullopt;
   Invocation invocation;
   for (std::size_t index = 0; index < command.arguments.size();) {
@@ -71,8 +80,7 @@ std::optional<Invocation> host_compile_invocation(const os::Command& command) {
     invocation.arguments.push_back(*std::move(argument));
   }
   const Paths inputs = invocation.inputs();
-  if (inputs.size() != 1 || !has(kSourceEndings, inputs.front().extension().string()) ||
-      !has_plain_outputs(invocation))
+  if (inputs.size() != 1 || !is_host_source(inputs.front()) || !has_plain_outputs(invocation))
     return std::nullopt;
   imply(invocation, "--x", "cu");
   imply(invocation, "--compiler-bindir", command.program.string());

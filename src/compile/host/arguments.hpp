@@ -7,6 +7,12 @@
 
 namespace cukit {
 
+// Whether the word after this option of GCC or Clang is its value, and so no input.
+bool is_host_option_with_value(const std::string& word);
+
+// Whether its ending makes it a C or C++ file.
+bool is_host_source(const Path& file);
+
 // Reads a command of GCC or Clang that compiles one C or C++ file to an object, and gives nothing for any
 // other. nvcc took its options for outputs and headers from GCC, so the result names them as nvcc would, and
 // has the file among its cuda_sources().

@@ -90,7 +90,8 @@ StageResult perform(const action::FindRootsInText& /*action*/, const StageJob& j
   StageResult result = job.run(job.stage);
   const Context& context = job.runner.context();
   const PathMap& paths = context.paths();
-  const std::string text = result.exit_code == 0 ? read_file(job.stage.outputs.front()) : "";
+  const std::string text =
+      result.exit_code == 0 ? with_names_in_assertions(paths, read_file(job.stage.outputs.front())) : "";
   const std::string stable = with_file_names(text, [&](std::string_view line) { return paths.stable(line); });
   std::vector<Condition> conditions = context.roots_named_in(stable);
   // Line information names the headers, and may be compressed in the object.

@@ -46,7 +46,7 @@ std::optional<Strings> in_gcc_order(const Strings& words, std::string output) {
     }
     ordered.push_back(word);
     const bool takes_next =
-        is_cl_option(word) && has(std::array{"D", "U", "I", "FI", "external:I"}, word.substr(1));
+        is_cl_option(word) && has(std::array{"D", "U", "I", "FI", "external:I", "wd", "we"}, word.substr(1));
     if (takes_next && index + 1 < words.size()) ordered.back() += words[++index];
   }
   // cl.exe adds .obj to a name that has no ending.

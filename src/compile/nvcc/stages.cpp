@@ -73,6 +73,8 @@ void StageMaker::describe_host_compiler(const ListedCommand& command, Stage& sta
   stage.records_folder = records_lines(command);
   if (command.role == Role::Preprocess && stage.products.empty())
     stage.phase = is_gcc_ ? Phase::GccPreprocessing : Phase::Preprocessing;
+  if (stage.phase != Phase::Other && command.value_of("-D__CUDA_ARCH__") && !context_.paths().empty())
+    stage.action = action::PreprocessPortably();
   if (command.role == Role::Preprocess && !keeps_preprocessed_) stage.caching = Caching::Watched;
   if (command.role == Role::HostCompile && command.inputs.size() > 1) {
     stage.filter = InputFilter::HostCode;

@@ -2,9 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
+#include "detect/places.hpp"
 #include "detect/windows/visual_studio.hpp"
 #include "os/process.hpp"
+#include "os/registry.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
@@ -85,6 +88,29 @@ std::optional<EnvironmentScript> script_of_compiler(const Path& compiler) {
   const std::optional<EnvironmentScript> script =
       windows_family_of(compiler) == HostFamily::Msvc ? vcvars_of(compiler) : setvars_of(compiler);
   return script && is_file(script->file) ? script : std::nullopt;
+}
+
+bool is_store_toolset(const Path& compiler) {
+  const auto holds_it = [&](const Path& install) {
+    return is_within(comparable_path(compiler), comparable_path(install));
+  };
+  return toolset_folder_of(compiler) && std::ranges::any_of(store_entries(), holds_it);
+}
+
+std::optional<std::string> warning_of_old_runtime(const HostCompiler& host) {
+  // From this version on, std::mutex needs an msvcp140.dll that is at least as new.
+  constexpr int kConstexprMutex = 40;
+  const std::optional<std::string> written =
+      os::registry_text(R"(SOFTWARE\Microsoft\VisualStudio\14.0\VC\Runtimes\x64)", "Version");
+  const std::optional<Version> runtime = Version::parse(replace_all(written.value_or(""), "v", ""));
+  if (!runtime || runtime->part(1) >= kConstexprMutex || host.version.part(1) < kConstexprMutex ||
+      !is_store_toolset(host.path))
+    return std::nullopt;
+  return formatted(
+      "warning: Windows loads its own C++ runtime {} first, and with that a program of this compiler crashes "
+      "when it locks a std::mutex. Update it with https://aka.ms/vs/17/release/vc_redist.x64.exe, or compile "
+      "with -D_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR",
+      runtime->first(2));
 }
 
 bool targets_32_bits(const Path& compiler) {

@@ -17,6 +17,12 @@ std::optional<Path> toolset_folder_of(const Path& compiler);
 // The script that sets up this very compiler, from where it lies.
 std::optional<EnvironmentScript> script_of_compiler(const Path& compiler);
 
+// Whether cukit installed this cl.exe, which then has no Visual Studio or MSBuild around it.
+bool is_store_toolset(const Path& compiler);
+
+// Visual Studio's installer updates the runtime in System32, which takes an administrator. cukit cannot.
+std::optional<std::string> warning_of_old_runtime(const HostCompiler& host);
+
 bool targets_32_bits(const Path& compiler);
 
 // The plain developer prompt has the 32-bit cl.exe, but nvcc wants the x64 one of the same toolset. Gives the

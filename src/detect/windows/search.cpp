@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/places.hpp"
 #include "detect/windows/compiler.hpp"
 #include "detect/windows/visual_studio.hpp"
 #include "os/registry.hpp"
@@ -54,6 +55,7 @@ Search<HostCompiler> find_windows_hosts() {
                                                       : "add Visual C++ with its set-up program";
     search.rejected.push_back({studio.root, "this Visual Studio has no C++ workload; " + remedy});
   }
+  for (const Path& install : store_entries()) append(compilers, compilers_of_studio(install));
   append(compilers, oneapi_compilers());
   for (const char* name : {"icx.exe", "icl.exe"}) {
     if (const std::optional<Path> intel = find_on_path(name)) compilers.push_back(*intel);
@@ -93,6 +95,12 @@ Paths windows_toolkit_roots() {
   }
   append(roots, entries_under("ProgramFiles", "NVIDIA GPU Computing Toolkit/CUDA"));
 
+  // CUDA_PATH is the user's choice. After it the newest comes first, going by names such as v12.4.
+  std::ranges::sort(roots, std::greater(), [](const Path& root) {
+    return std::tuple(root == os::variable("CUDA_PATH").value_or(""),
+                      Version::parse(replace_all(root.filename().string(), "v", "")).value_or(Version()),
+                      root);
+  });
   keep_first_of_each(roots, is_folder);
   return roots;
 }
@@ -104,6 +112,7 @@ std::vector<WindowsSdk> find_windows_sdks() {
     const std::string key = formatted(R"(SOFTWARE\{}Microsoft\Windows Kits\Installed Roots)", view);
     roots.emplace(roots.begin(), os::registry_text(key, "KitsRoot10").value_or(""));
   }
+  for (const Path& install : store_entries()) roots.push_back(under(install, "Windows Kits/10"));
   keep_first_of_each(roots, is_folder);
   std::vector<WindowsSdk> sdks;
   for (const Path& root : roots) {

@@ -9,8 +9,8 @@
 // What detection asks on Windows. All of it compiles, and is tested, on Linux too.
 namespace cukit {
 
-// Every MSVC toolset of every Visual Studio, the cl.exe on PATH, and Intel's compilers, each with its
-// script. A Visual Studio without C++ is rejected with the command that adds it.
+// Every MSVC toolset of every Visual Studio and of the store, the cl.exe on PATH, and Intel's compilers, each
+// with its script. A Visual Studio without C++ is rejected with the command that adds it.
 Search<HostCompiler> find_windows_hosts();
 
 // Takes cl.exe, icx.exe or icl.exe, the folder that holds one, or a Visual Studio's folder (for its default

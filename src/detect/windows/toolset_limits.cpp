@@ -32,33 +32,39 @@ os::Command command_that_adds(const TomlReader& toolset) {
                      component.empty() ? "" : " --add " + component)}};
 }
 
-struct FittingToolset {
-  Version compiler;
-  os::Command installer;
-};
+std::vector<TomlReader> advised_toolsets() {
+  static const toml::table kFacts = load_facts("visual_studio");
+  return TomlReader(kFacts).tables("toolsets");
+}
 
-std::optional<FittingToolset> newest_toolset_for(const Version& cuda, const Version& greatest_msvc) {
-  const toml::table facts = load_facts("visual_studio");
-  for (const TomlReader& toolset : TomlReader(facts).tables("toolsets")) {
-    const Version compiler = toolset.version("compiler").value_or(Version());
-    if (cuda < toolset.version("least_cuda").value_or(Version())) continue;
-    if (!greatest_msvc.empty() && compiler.first(greatest_msvc.size()) > greatest_msvc) continue;
-    return FittingToolset{compiler, command_that_adds(toolset)};
+Version compiler_of(const TomlReader& toolset) { return toolset.version("compiler").value_or(Version()); }
+
+// With `installable`, only those that `cukit install` takes unasked.
+std::optional<TomlReader> newest_toolset_for(const Version& cuda, const Version& greatest_msvc,
+                                             bool installable = false) {
+  for (const TomlReader& toolset : advised_toolsets()) {
+    if (installable && !toolset.boolean("installable").value_or(false)) continue;
+    if (toolset_suits(compiler_of(toolset), cuda, greatest_msvc)) return toolset;
   }
   return std::nullopt;
 }
 
-bool has_toolset(const Version& compiler) {
-  return std::ranges::any_of(find_windows_hosts().found, [&](const HostCompiler& host) {
-    return host.family == HostFamily::Msvc && host.version.matches(compiler);
-  });
+std::optional<HostCompiler> present_toolset(const TomlReader& toolset) {
+  for (const HostCompiler& host : find_windows_hosts().found) {
+    if (host.family == HostFamily::Msvc && host.version.matches(compiler_of(toolset))) return host;
+  }
+  return std::nullopt;
 }
 
-std::string advice_for_present_toolset(const Version& compiler) {
+std::string advice_for_present_toolset(const HostCompiler& host) {
+  const int minor = host.version.part(1);
   return formatted(
-      "MSVC 14.{0} suits this toolkit and is here: run `cukit check --host msvc@14.{0}`, and if that "
-      "fails, {1} in the Visual Studio Installer",
-      compiler.part(1), find_windows_sdks().empty() ? "add a Windows SDK" : "choose Repair");
+      "MSVC 14.{0} suits this toolkit and is here: run `cukit check --host msvc@14.{0}`, and if that fails, "
+      "{1}",
+      minor,
+      is_store_toolset(host.path)   ? formatted("run `cukit uninstall msvc@14.{}` and `cukit setup`", minor)
+      : find_windows_sdks().empty() ? "add a Windows SDK in the Visual Studio Installer"
+                                    : "choose Repair in the Visual Studio Installer");
 }
 
 }  // namespace
@@ -76,19 +82,35 @@ std::optional<Version> least_cuda_for(const HostCompiler& host) {
   return Version::parse(rest.substr(0, rest.find(' ')));
 }
 
+bool toolset_suits(const Version& compiler, const Version& cuda, const Version& greatest_msvc) {
+  // A toolset that has no row of its own goes by the next newer one.
+  Version least_cuda;
+  for (const TomlReader& toolset : advised_toolsets()) {
+    if (least_cuda.empty() || compiler_of(toolset) >= compiler)
+      least_cuda = toolset.version("least_cuda").value_or(Version());
+  }
+  return cuda >= least_cuda && compiler.first(greatest_msvc.size()) <= greatest_msvc;
+}
+
+std::optional<std::string> toolset_to_install(const Version& cuda, const Version& greatest_msvc) {
+  const std::optional<TomlReader> toolset = newest_toolset_for(cuda, greatest_msvc, true);
+  return toolset ? std::optional(formatted("msvc@14.{}", compiler_of(*toolset).part(1))) : std::nullopt;
+}
+
 std::optional<os::Command> toolset_installer(const Version& cuda, const Version& greatest_msvc) {
-  const std::optional<FittingToolset> toolset = newest_toolset_for(cuda, greatest_msvc);
-  if (!toolset || has_toolset(toolset->compiler)) return std::nullopt;
-  const Path& program = toolset->installer.program;
-  return is_file(program) || find_on_path(program.string()) ? std::optional(toolset->installer)
-                                                            : std::nullopt;
+  const std::optional<TomlReader> toolset = newest_toolset_for(cuda, greatest_msvc);
+  if (!toolset || present_toolset(*toolset)) return std::nullopt;
+  return command_that_adds(*toolset);
 }
 
 std::string toolset_advice(const Version& cuda, const Version& greatest_msvc) {
-  if (const std::optional<FittingToolset> toolset = newest_toolset_for(cuda, greatest_msvc)) {
-    if (has_toolset(toolset->compiler)) return advice_for_present_toolset(toolset->compiler);
-    return formatted("add the MSVC 14.{} toolset with: {}", toolset->compiler.part(1),
-                     as_typed(toolset->installer));
+  if (const std::optional<TomlReader> toolset = newest_toolset_for(cuda, greatest_msvc)) {
+    if (const std::optional<HostCompiler> host = present_toolset(*toolset))
+      return advice_for_present_toolset(*host);
+    const std::optional<std::string> spec = toolset_to_install(cuda, greatest_msvc);
+    return formatted("{}add the MSVC 14.{} toolset with: {}",
+                     spec ? formatted("run `cukit install {}`, or as an administrator ", *spec) : "",
+                     compiler_of(*toolset).part(1), as_typed(command_that_adds(*toolset)));
   }
   return formatted(
       "no Visual Studio that Microsoft still offers works with CUDA {}; run `cukit install cuda` for a newer "

@@ -2,11 +2,15 @@
 
 #include "base/text.hpp"
 #include "install/archive/reader.hpp"
+#include "net/address.hpp"
 #include "os/interrupt.hpp"
 #include "os/system.hpp"
 
 namespace cukit {
 namespace {
+
+// Microsoft's zips follow the Open Packaging Conventions, which spell each name as in a URL.
+bool is_open_package(std::string_view name) { return name.ends_with(".vsix") || name.ends_with(".nupkg"); }
 
 class EntryWriter {
  public:
@@ -38,7 +42,8 @@ class EntryWriter {
   }
 
   std::optional<std::string> placed(const std::string& entry_path) const {
-    const std::optional<std::string> path = confined_path(entry_path);
+    const std::optional<std::string> path =
+        confined_path(is_open_package(name_) ? percent_decoded(entry_path) : entry_path);
     if (!path) throw BadArchive(name_, formatted("`{}` leaves the archive's folder", entry_path));
     return path->empty() ? std::nullopt : place_(*path);
   }
@@ -132,7 +137,8 @@ std::vector<Link> unpack(const ByteSource& bytes, const std::string& archive_nam
                          const Placement& place, UnpackLimits limits) {
   using Format = ArchiveReader::Format;
   const bool is_conda = archive_name.ends_with(".conda");
-  const bool is_zip = is_conda || archive_name.ends_with(".zip") || archive_name.ends_with(".whl");
+  const bool is_zip = is_conda || archive_name.ends_with(".zip") || archive_name.ends_with(".whl") ||
+                      is_open_package(archive_name);
   EntryWriter entries(archive_name, folder, place, limits);
   ArchiveReader reader(bytes, is_zip ? Format::Zip : Format::Tar, archive_name);
   if (!is_conda) {

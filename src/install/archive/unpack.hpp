@@ -29,8 +29,8 @@ struct UnpackLimits {
 // The path with / between plain names; nothing when it is absolute or has "..".
 std::optional<std::string> confined_path(std::string_view path);
 
-// Writes the files of a .conda, .whl, .zip or tar archive into an empty folder. Symbolic links are only
-// returned, so no entry can be written through one. Throws BadArchive.
+// Writes the files of a .conda, .whl, .vsix, .nupkg, .zip or tar archive into an empty folder. Symbolic links
+// are only returned, so no entry can be written through one. Throws BadArchive.
 std::vector<Link> unpack(const ByteSource& bytes, const std::string& archive_name, const Path& folder,
                          const Placement& place, UnpackLimits limits);
 

@@ -124,7 +124,11 @@ void set_up_conda_compiler(const InstallPlan& plan, const InstallPlatform& platf
   hide_newer_glibc(tree / platform.triple / "sysroot");
   if (plan.tool == Tool::Gcc) extend_gcc_specs(plan, platform, tree, prefix);
   if (plan.tool != Tool::Gcc) link_cxx_headers(tree, platform.triple);
-  if (plan.tool == Tool::Clang) extend_clang_settings(plan.version, platform, tree);
+  if (plan.tool == Tool::Clang) {
+    extend_clang_settings(plan.version, platform, tree);
+    for (const Path& folder : entries_of(tree / "lib/gcc" / platform.triple))
+      link_against_baseline(plan, platform, tree, folder);
+  }
   if (plan.tool == Tool::Icx) extend_icx_settings(plan.version, platform, tree, prefix);
 }
 

@@ -38,7 +38,8 @@ bool build_nonshared(const Path& programs, const Path& archive) {
     return os::capture({programs / program, arguments, unset, folder.path()}).succeeded();
   };
   try {
-    return runs("g++", {"-c", "-w", "-O2", "-fPIC", "-ffunction-sections", "nonshared.cpp"}) &&
+    return runs(is_file(programs / "g++") ? "g++" : "clang++",
+                {"-c", "-w", "-O2", "-fPIC", "-ffunction-sections", "nonshared.cpp"}) &&
            runs("ar", {"rcsD", archive.string(), "nonshared.o"});
   } catch (const Error&) {
     return false;  // this machine cannot run the compiler

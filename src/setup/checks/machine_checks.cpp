@@ -7,6 +7,7 @@
 #include "cache/storage/remote_cache.hpp"
 #include "compat/choice.hpp"
 #include "detect/detect.hpp"
+#include "detect/windows/processor.hpp"
 #include "doctor/environment_checks.hpp"
 #include "doctor/program_checks.hpp"
 #include "doctor/user_tools.hpp"
@@ -88,6 +89,10 @@ Checks check_remote_cache() {
 Checks check_machine(const DriverState& driver, const Notify& notify) {
   const Variables variables = os::all_variables();
   Checks checks = check_driver(driver, variables);
+  if (is_windows_on_arm()) {
+    checks.push_back({"processor", Health::Warning, "windows-on-arm", std::string(kWindowsOnArmNote),
+                      "run the programs on x64 Windows, or build for this machine in WSL"});
+  }
   const std::optional<Toolchain> toolchain = toolchain_to_check(checks, notify);
   if (!toolchain) {
     append(checks, check_environment(std::nullopt, variables));

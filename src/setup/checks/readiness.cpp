@@ -75,7 +75,7 @@ void check_with_torch(const Toolchain& toolchain, const Torch& torch, const Noti
   // PyTorch passes CC to nvcc as -ccbin.
   if (const auto named = os::variable("CC"); named && !os::is_windows())
     check_named_host("CC", *named, toolchain, notify);
-  if (!is_file(torch.python_headers / "Python.h")) {
+  if (!os::is_windows() && !is_file(torch.python_headers / "Python.h")) {
     notify(
         formatted("warning: {} has no Python.h, which most extensions include; install your system's "
                   "python3-dev or python3-devel",

@@ -9,12 +9,16 @@
 #include "compat/probe.hpp"
 #include "detect/detect.hpp"
 #include "detect/names.hpp"
+#include "detect/windows/processor.hpp"
 #include "doctor/anonymous.hpp"
 #include "os/code_page.hpp"
+#include "os/registry.hpp"
 #include "os/system.hpp"
 #include "profile/batch.hpp"
+#include "profile/build_files.hpp"
 #include "profile/profile_folder.hpp"
 #include "setup/active.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/checks/cache_trial.hpp"
 #include "setup/checks/fast_path.hpp"
 #include "setup/scope.hpp"
@@ -37,6 +41,19 @@ constexpr std::string_view kTestProject = R"(cmake_minimum_required(VERSION 3.18
 project(self_test LANGUAGES CXX CUDA)
 add_executable(caller caller.cu library.cu)
 )";
+
+std::string system_title() {
+  if (!os::is_windows()) return formatted("Linux {}", os::platform().processor);
+  const auto text = [](std::string_view key, std::string_view name) {
+    return os::registry_text(key, name).value_or("unknown");
+  };
+  // The registry calls Windows 11 Windows 10, so only the build tells them apart.
+  constexpr std::string_view kVersion = R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)";
+  constexpr std::string_view kPages = R"(SYSTEM\CurrentControlSet\Control\Nls\CodePage)";
+  return formatted("Windows {}, build {}, code pages {} (ANSI) and {} (OEM)",
+                   is_windows_on_arm() ? "Arm64" : os::platform().processor,
+                   text(kVersion, "CurrentBuildNumber"), text(kPages, "ACP"), text(kPages, "OEMCP"));
+}
 
 // A test that cannot run here.
 class CannotTest : public std::runtime_error {
@@ -203,16 +220,13 @@ class SelfTest {
   }
 
   std::string check_cmake(const std::string& build, const Strings& generator) {
-    const auto path = toolchain_->environment.find("PATH");
-    const auto is_here = [&](const char* name) {
-      return find_on_path(name) || (path != toolchain_->environment.end() &&
-                                    find_program(name, split_search_path(path->second.value_or(""))));
-    };
-    if (!is_here("cmake")) throw CannotTest("there is no cmake on PATH");
+    if (!build_tool_folder(Tool::CMake, *toolchain_)) throw CannotTest("there is no cmake on PATH");
     Strings configure = {"exec", "--", "cmake", "-S", ".", "-B", build};
     append(configure, generator);
-    if (!os::is_windows() && !is_here("make")) append(configure, {"-G", "Ninja"});
-    if (has(configure, "Ninja") && !is_here("ninja")) throw CannotTest("there is no ninja on PATH");
+    if (!os::is_windows() && !find_on_path("make")) append(configure, {"-G", "Ninja"});
+    if ((has(configure, "Ninja") || lacks_msbuild(*toolchain_)) &&
+        !build_tool_folder(Tool::Ninja, *toolchain_))
+      throw CannotTest("there is no ninja on PATH");
     cukit(configure);
     cukit({"exec", "--", "cmake", "--build", build});
     const Path caller = program("caller");
@@ -261,8 +275,7 @@ std::vector<SelfTestResult> run_self_test(const std::function<void(const SelfTes
 }
 
 std::string self_test_report(const std::vector<SelfTestResult>& results) {
-  std::string report = formatted("cukit {} on {} {}\n\n", CUKIT_VERSION,
-                                 os::is_windows() ? "Windows" : "Linux", os::platform().processor);
+  std::string report = formatted("cukit {} on {}\n\n", CUKIT_VERSION, system_title());
   for (const SelfTestResult& result : results)
     report += formatted("{:<8} {:<17} {}\n", name_of(result.outcome), result.name, result.summary);
   for (const SelfTestResult& result : results) {

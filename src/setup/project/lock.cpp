@@ -4,7 +4,10 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "detect/windows/compiler.hpp"
+#include "detect/windows/visual_studio.hpp"
 #include "install/components.hpp"
+#include "install/microsoft/source.hpp"
 #include "install/platform.hpp"
 #include "install/store.hpp"
 #include "setup/install_plans.hpp"
@@ -34,6 +37,19 @@ std::vector<InstallRequest> requests_to_lock(const Project& project, const std::
   return requests;
 }
 
+// Whether the spec is MSVC's, and a Visual Studio here has such a toolset.
+bool studio_has(const ToolSpec& spec) {
+  if (spec.tool != Tool::Msvc) return false;
+  static const std::vector<VisualStudio> kStudios = find_visual_studios();
+  for (const VisualStudio& studio : kStudios) {
+    for (const Path& compiler : compilers_of_studio(studio.root)) {
+      const auto toolset = Version::parse(toolset_folder_of(compiler).value_or("").filename().string());
+      if (toolset && spec.covers(*toolset)) return true;
+    }
+  }
+  return false;
+}
+
 bool pins_exactly(const InstallPlan& plan, const InstallRequest& request) {
   return plan_meets(plan, request) && plan.components == component_names(request.components);
 }
@@ -60,9 +76,17 @@ std::vector<InstallRequest> project_requests(const Project& project, const std::
                                            .platform = platform}};
   if (project.source) requests.front().from.source = source_named(*project.source);
   const std::string host = project.host.value_or("");
-  if (tool_named(host.substr(0, host.find('@'))) && !install_platform(platform).is_windows()) {
-    requests.push_back({.spec = parse_tool_spec(host), .platform = platform});
-  }
+  if (!tool_named(host.substr(0, host.find('@')))) return requests;
+  const ToolSpec compiler = parse_tool_spec(host);
+  const bool is_msvc = compiler.tool == Tool::Msvc;
+  if (install_platform(platform).is_windows() ? is_msvc && microsoft_may_have(compiler) : !is_msvc)
+    requests.push_back({.spec = compiler, .platform = platform});
+  return requests;
+}
+
+std::vector<InstallRequest> requests_without_lock(const Project& project, const std::string& platform) {
+  std::vector<InstallRequest> requests = project_requests(project, platform);
+  if (platform.empty() && studio_has(requests.back().spec)) requests.pop_back();
   return requests;
 }
 
@@ -78,12 +102,14 @@ std::vector<InstallPlan> locked_plans(const Project& project, const std::string&
   for (const InstallRequest& request : project_requests(project, platform)) {
     const auto plan =
         std::ranges::find_if(pinned, [&](const InstallPlan& one) { return plan_meets(one, request); });
+    // A lock may leave MSVC to Visual Studio.
+    if (plan == pinned.end() && request.spec.tool == Tool::Msvc) continue;
     if (plan == pinned.end()) {
       throw Error(formatted("{} does not pin {}, which cukit.toml asks for", project.lock_file(),
                             request_title(request)),
                   formatted("run `cukit lock{}`", platform.empty() ? "" : " --platform " + platform));
     }
-    plans.push_back(*plan);
+    if (!platform.empty() || !studio_has({plan->tool, plan->version})) plans.push_back(*plan);
   }
   return plans;
 }
@@ -112,6 +138,7 @@ void check_lock(const Project& project, const LockOptions& options) {
     const InstallRequest request = narrowed_request(open, cuda);
     const auto plan =
         std::ranges::find_if(pinned, [&](const InstallPlan& one) { return pins_exactly(one, request); });
+    if (plan == pinned.end() && request.spec.tool == Tool::Msvc) continue;
     if (plan == pinned.end()) throw outdated("is out of date: cukit.toml asks for " + request_title(request));
     if (plan->tool == Tool::Cuda) cuda = plan->version;
     pinned.erase(plan);

@@ -12,11 +12,15 @@ namespace cukit {
 // The toolkit, and the host compiler if it is one that cukit installs on that platform (empty for this one).
 std::vector<InstallRequest> project_requests(const Project& project, const std::string& platform = {});
 
+// The same, less an MSVC that this machine's Visual Studio has.
+std::vector<InstallRequest> requests_without_lock(const Project& project, const std::string& platform);
+
 // Empty when there is no lock file.
 std::vector<InstallPlan> read_lock(const Project& project);
 
 // The pinned plan of each request; empty when there is no lock file. Throws an Error when cukit.toml asks
-// for something that the lock file does not pin.
+// for something that the lock file does not pin. MSVC is left out when it is not pinned, and when this
+// machine's Visual Studio has the pinned toolset.
 std::vector<InstallPlan> locked_plans(const Project& project, const std::string& platform = {});
 
 struct LockOptions {

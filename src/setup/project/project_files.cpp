@@ -106,6 +106,8 @@ ProjectFiles list_project(const Path& folder) {
       if (entry->is_directory(unknown)) {
         if (!is_foreign_folder(name))
           pending.push_back({*entry, is_read && !is_side_folder(lower_case(name))});
+      } else if (!is_configured && (name == "config.status" || name == ".qmake.stash")) {
+        files.build_folders.push_back(here.path);
       } else if (name.ends_with(".o") || name.ends_with(".obj")) {
         files.objects.push_back(*entry);
       } else if (is_read && entry->is_regular_file(unknown)) {

@@ -20,7 +20,7 @@ struct ProjectFile {
 struct ProjectFiles {
   std::vector<ProjectFile> to_read;  // none of examples, tests or others' code
   Paths objects;
-  Paths build_folders;  // those that CMake or Meson has configured
+  Paths build_folders;  // those that CMake, Meson, qmake or autoconf has configured
 };
 
 // Follows no link, and stops after 200,000 entries.

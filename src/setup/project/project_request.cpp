@@ -24,6 +24,8 @@ ToolRequest request_of(const Project& project, const std::string& target) {
     }
     if (plan.tool == Tool::Cuda) {
       request.cuda = pinned->folder.string();
+    } else if (plan.tool == Tool::Msvc) {
+      request.host = pinned->folder.string();
     } else if (target.empty()) {
       request.host = (pinned->folder / "bin" / tool_program(plan.tool)).string();
     }

@@ -12,8 +12,10 @@
 #include "os/folders.hpp"
 #include "os/system.hpp"
 #include "profile/build_files.hpp"
+#include "profile/script_environment.hpp"
 #include "profile/shim.hpp"
 #include "setup/architecture_choice.hpp"
+#include "setup/build_aids.hpp"
 #include "setup/tool_request.hpp"
 
 namespace cukit {
@@ -33,9 +35,10 @@ std::string python_bytes(std::string_view text) {
 
 std::string python_value(const std::string& text) { return formatted("os.fsdecode({})", python_bytes(text)); }
 
-std::string python_value(const Paths& paths) {
+template <typename T>
+std::string python_value(const std::vector<T>& paths) {
   Strings items;
-  for (const Path& path : paths) items.push_back(python_value(path.string()));
+  for (const T& path : paths) items.push_back(python_value(Path(path).string()));
   return formatted("[{}]", join(items, ", "));
 }
 
@@ -107,10 +110,16 @@ PythonVariables evidence_of_fit(const Path& site_packages, const Toolkit& toolki
 
 std::string attachment_text(const PythonFolders& python, const ResolvedProfile& resolved) {
   const DropIn drop_in = make_shim(resolved.profile, resolved.toolchain);
-  // The shim's nvcc sets what the compiler needs.
+  // The shim's nvcc sets what it needs. On Windows setuptools and PyTorch also run cl.exe, and would look for
+  // a Visual Studio of their own choosing.
   Toolchain toolchain = resolved.toolchain;
-  toolchain.environment.clear();
-  const Exports exports = exports_of(toolchain, drop_in);
+  if (!os::is_windows()) toolchain.environment.clear();
+  Exports exports = exports_of(toolchain, drop_in);
+  exports.prepended.erase("LD_LIBRARY_PATH");
+  add_build_aids(exports, toolchain, {(python.scripts / "pip").string()});
+  if (os::is_windows()) exports = with_open_lists(exports, toolchain);
+  // An environment that nobody has activated may hold the only ninja.
+  exports.appended["PATH"].push_back(python.scripts.string());
   const CudaPackages packages = cuda_packages_in(python);
 
   PythonVariables variables = compiler_variables(toolchain.host);
@@ -125,12 +134,11 @@ std::string attachment_text(const PythonFolders& python, const ResolvedProfile& 
   return formatted(
       "# Written by `cukit attach`. `cukit detach` removes it, and so may you.\n"
       "import os; scope = {{}}; exec({}, scope); scope['attach'](needed={}, evidence={}, variables={}, "
-      "without_gpu={}, first_on_path={}, last_on_path={}, libraries={})\n",
+      "without_gpu={}, first={}, last={}, libraries={})\n",
       python_bytes(embedded_file("attach.py")), python_value(Paths{drop_in.nvcc, toolchain.toolkit.nvcc}),
       python_value(evidence_of_fit(python.site_packages, toolchain.toolkit)), python_value(variables),
-      python_value(architecture_variables(without_gpu)), python_value(exports.prepended.at("PATH")),
-      // An environment that nobody has activated may hold the only ninja.
-      python_value(Paths{python.scripts}),
+      python_value(architecture_variables(without_gpu)), python_value(exports.prepended),
+      python_value(exports.appended),
       python_value(libraries_to_preload(packages, python.site_packages, toolchain.toolkit)));
 }
 
@@ -156,7 +164,8 @@ void attach(const PythonFolders& python, const ResolvedProfile& resolved) {
 
 bool detach(const PythonFolders& python) {
   if (!is_attached(python)) return false;
-  require_writable(python);
+  if (!os::may_write_in(python.site_packages))
+    throw Error(formatted("cannot write in {}", python.site_packages), "run this as the environment's owner");
   return fs::remove(python.site_packages / kAttachmentName);
 }
 

@@ -62,10 +62,12 @@ PythonFolders folders_of_python(const Path& python) {
   // A start-up script of the environment may print something first.
   const Strings fields = split(answer.out, std::string_view("\0", 1));
   const auto start = std::ranges::find(fields, "cukit-folders");
-  if (!answer.succeeded() || fields.end() - start < 4)
-    throw Error(formatted("{} does not answer as Python does{}{}", program, answer.err.empty() ? "" : ": ",
-                          trim(answer.err)),
+  if (!answer.succeeded() || fields.end() - start < 4) {
+    // Another kind of program quotes the question in its complaint.
+    const std::string_view said = contains(answer.err, "cukit-folders") ? "" : trim(answer.err);
+    throw Error(formatted("{} does not answer as Python does{}{}", program, said.empty() ? "" : ": ", said),
                 hint);
+  }
   return {real_path(start[1]), start[2], environment_at(start[3])};
 }
 

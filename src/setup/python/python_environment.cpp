@@ -21,6 +21,14 @@ std::optional<Path> python_on_path() {
   return python_in(split_search_path(os::variable("PATH").value_or("")));
 }
 
+// An installed Python has its library in Lib, and an embedded one in a file such as python312.zip.
+bool is_embedded_python(const Path& folder) {
+  return os::is_windows() && is_file(folder / "python.exe") &&
+         std::ranges::any_of(entries_of(folder), [](const Path& file) {
+           return matches_glob(file.filename().string(), "python3*.zip");
+         });
+}
+
 // The program is not resolved, because an environment's Python is a link that leads out of it.
 std::optional<Path> environment_holding(const Path& program) {
   if (!program.has_parent_path()) return std::nullopt;
@@ -62,7 +70,8 @@ std::optional<Path> environment_of_uv_command(const Strings& command) {
 Path python_at(const Path& path) { return python_in({path / "bin", path / "Scripts", path}).value_or(path); }
 
 std::optional<Path> environment_at(const Path& folder) {
-  const bool is_environment = is_file(folder / "pyvenv.cfg") || is_folder(folder / "conda-meta");
+  const bool is_environment =
+      is_file(folder / "pyvenv.cfg") || is_folder(folder / "conda-meta") || is_embedded_python(folder);
   return is_environment ? std::optional(real_path(folder)) : std::nullopt;
 }
 

@@ -10,7 +10,8 @@ namespace cukit {
 // Returns the Python of a folder that is an environment or holds one, and any other path as it is.
 Path python_at(const Path& path);
 
-// Returns the real path of a folder that is a virtual or conda environment.
+// Returns the real path of a folder that is a virtual or conda environment, or an embedded Python such as
+// ComfyUI's.
 std::optional<Path> environment_at(const Path& folder);
 
 // Takes the environment that the command's program lies in, the one that uv would use if the program is uv,

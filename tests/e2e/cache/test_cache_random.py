@@ -103,7 +103,10 @@ def test_cached_results_equal_fresh_ones(ready: Cukit, seed: int, steps: int) ->
         assert (got.exit_code, got.stderr) == (0, expected.stderr), where
         assert differing_files(got, expected) == [], where
     stats = ready.json("cache", "stats")
-    assert stats["hits"] > 0 and stats["partial_hits"] > 0 and stats["handed_to_nvcc"] == {}
+    assert stats["hits"] > 0 and stats["handed_to_nvcc"] == {}
+    # Whether a compile counts as a partial hit depends on the time that it saved, so this asks the stages.
+    compiled = [record for record in ready.json("log")["compiles"] if record["outcome"] != "hit"]
+    assert any(stage["outcome"] == "cached" for record in compiled for stage in record["stages"])
 
 
 @pytest.mark.parametrize(

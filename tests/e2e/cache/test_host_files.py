@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from caching import hits, last_compile
+from caching import NEWER_ASSERT, hits, last_compile
 from compiling import HOST, needed
 from harness import PROGRAM, Cukit, Word
 from machines import script
@@ -120,13 +120,19 @@ def test_a_build_under_exec_is_cached(ready: Cukit, front: list[Word]) -> None:
     assert hits(ready) == 1 and [record["engine"] for record in ready.json("log")["compiles"]] == ["host"] * 2
 
 
-def build_as_pip(cukit: Cukit, name: str, code: str, *options: str) -> Path:
+def test_a_build_whose_cxx_is_the_full_path_of_the_profiles_compiler_is_cached(ready: Cukit) -> None:
+    for _ in range(2):
+        ready.ok("exec", "--", "sh", "-c", "$CXX -c a.cpp", env={"CXX": str(shutil.which(HOST))})
+    assert hits(ready) == 1
+
+
+def build_as_pip(cukit: Cukit, name: str, code: str, *options: str, own: str = "") -> Path:
     """Compiles an extension that pip has unpacked, in an environment of that name, and returns the object."""
     packages = f"{name}/lib/python3.12/site-packages"
     cukit.write(f"{packages}/torch/include/torch.h", "inline const char* where() { return __FILE__; }\n")
     cukit.write(f"{packages}/other/other.h", f"{code}\n")
     text = "#include <torch.h>\n#include <other.h>\n#include <cuda.h>\nconst char* names[] = {where(), __FILE__};\n"
-    source = cukit.write(f"pip-req-build-{name[:3]}/a.cpp", text)
+    source = cukit.write(f"pip-req-build-{name[:3]}/a.cpp", text + own)
     output = source.with_suffix(".o")
     folders = [f"-I{cukit.folder}/{packages}/{part}" for part in ("torch/include", "other")]
     compile_it: list[Word] = [
@@ -146,9 +152,10 @@ def build_as_pip(cukit: Cukit, name: str, code: str, *options: str) -> Path:
 
 
 def test_an_extension_is_a_hit_in_a_new_environment(ready: Cukit) -> None:
-    first = build_as_pip(ready, "one", "").read_bytes()
+    own = NEWER_ASSERT + "void check(int x) { assert(x); }\n"
+    first = build_as_pip(ready, "one", "", own=own).read_bytes()
     shutil.rmtree(ready.folder / "one")
-    second = build_as_pip(ready, "another", "")
+    second = build_as_pip(ready, "another", "", own=own)
     assert hits(ready) == 1 and second.read_bytes() == first
     rule = Path(f"{second}.d").read_text()
     assert rule.startswith(f"{second}:") and "/another/lib/" in rule and "/one/" not in rule
@@ -160,6 +167,7 @@ def test_an_extension_is_a_hit_in_a_new_environment(ready: Cukit) -> None:
         ("const char* name = __FILE__;", "-O2"),
         ("int length = sizeof __FILE__;", "-O2"),
         ("int length = __builtin_strlen(__builtin_FILE());", "-O2"),
+        (NEWER_ASSERT + "void check(int x) { assert(x); }", "-O2"),
         ("int f() { return 1; }", "-g -gz"),
     ],
 )

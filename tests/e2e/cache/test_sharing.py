@@ -10,6 +10,7 @@ import pytest
 from artifacts import comparable, differing_parts
 from caching import (
     LAUNCHER,
+    NEWER_ASSERT,
     assert_object_is_nvccs,
     hits,
     last_compile,
@@ -200,6 +201,15 @@ def test_a_number_that_a_library_computes_from_its_callers_name_is_each_checkout
         root = check_out(ready, name, source)
         build_in(ready, root, "-no-compress", f"-I{library}")
         assert b", %d;" % (7000 + len(f"{root}/src/k.cu")) in (root / "build/k.o").read_bytes()
+
+
+def test_an_assertion_that_asks_for_its_files_name_is_shared(ready: Cukit) -> None:
+    for name in ("one", "three"):
+        root = check_out(ready, name, NEWER_ASSERT + "__global__ void k(int* x) { assert(*x); }\n")
+        build_in(ready, root, "-no-compress")
+        built = (root / "build/k.o").read_bytes()
+        assert b"\0src/k.cu\0" in built and str(ready.folder).encode() not in built
+    assert hits(ready) == 1
 
 
 def test_a_debugger_finds_the_source_from_the_base_and_from_the_build_folder(ready: Cukit) -> None:

@@ -136,6 +136,7 @@ CASES = [
     Case("-ptx k.cu -Xcompiler -MD,-MF,host.d", fast=False),
     Case("-ptx k.cu -src-in-ptx -lineinfo", fast=False),
     Case("-cubin k.cu --keep --keep-dir out", fast=False),
+    Case("-cubin k.cu --keep-dir out"),
     Case("-ptx k.cu -v", fast=False),
     Case("-c k.cu --dryrun", fast=False),
     Case("-M k.cu", fast=False),

@@ -53,16 +53,31 @@ def entries(data: bytes) -> set[bytes]:
     return found
 
 
-def test_each_gpu_gets_the_image_that_it_would_load_from_nvccs_output(ready: Cukit) -> None:
+GPUS = ["t4", "a100", "orin", "rtx4090", "h100", "sm_120"]
+# By NVIDIA's rules: the closest cubin of the GPU's generation, or else the closest PTX. A dash is neither.
+LOADED = {
+    "sm_80 sm_86 sm_87 sm_90 sm_90a compute_90": "- sm_80 sm_87 sm_86 sm_90a compute_90",
+    "sm_75 sm_80 sm_87 sm_90 sm_100 sm_120": "sm_75 sm_80 sm_87 sm_80 sm_90 sm_120",
+    "compute_75 compute_80 sm_89 compute_90 sm_120a": "compute_75 compute_80 compute_80 sm_89 compute_90 sm_120a",
+    "sm_75 compute_75 compute_86 sm_100f": "sm_75 compute_75 compute_86 compute_86 compute_86 compute_86",
+    "sm_80 sm_90a compute_90a": "- sm_80 sm_80 sm_80 sm_90a -",
+}
+
+
+@pytest.mark.parametrize("names", LOADED)
+def test_each_gpu_gets_the_image_that_it_would_load_from_nvccs_output(ready: Cukit, names: str) -> None:
     ready.write("k.cu", SOURCE)
-    words = ["-fatbin", "k.cu", *gencodes("sm_80 sm_86 sm_87 sm_90 sm_90a compute_90")]
+    words = ["-fatbin", "k.cu", *gencodes(names)]
     ready.program_ok([system_nvcc(), "-ccbin", HOST, *words, "-o", "whole.fatbin"])
     whole = entries((ready.folder / "whole.fatbin").read_bytes())
-    kept = {"rtx4090": "sm_86", "h100": "sm_90a", "sm_120": "compute_90", "8.0,orin": "sm_80 sm_87"}
-    for gpus, expected in kept.items():
-        build(ready, gpus, *words)
-        assert images(ready, "k.fatbin") == expected
-        assert entries((ready.folder / "k.fatbin").read_bytes()) < whole
+    loaded = dict(zip(GPUS, LOADED[names].split(), strict=True))
+    for gpus in [*([gpu] for gpu in GPUS), ["a100", "h100"]]:
+        build(ready, ",".join(gpus), *words)
+        expected = {loaded[gpu] for gpu in gpus} - {"-"}
+        kept = entries((ready.folder / "k.fatbin").read_bytes())
+        assert len(kept) == len(expected) and kept < whole, gpus
+        if expected:
+            assert set(images(ready, "k.fatbin").split()) == expected, gpus
 
 
 @pytest.mark.parametrize("toolkit", ["system", "cuda@12.9"])

@@ -85,3 +85,17 @@ def test_damaged_wheel(cukit: Cukit, damage: str) -> None:
     result = cukit.run("inspect", wheel)
     assert result.returncode == 1 and "the wheel is damaged" in result.stderr
     assert not list(cukit.temporary.iterdir())
+
+
+def test_ptx_of_a_release_with_no_known_driver_names_the_release(cukit: Cukit) -> None:
+    cukit.write("a.ptx", ".version 9.9\n.target sm_90\n.address_size 64\n")
+    needs = cukit.json("inspect", "a.ptx")["needs"]
+    assert (needs["driver"], needs["driver_cuda"], needs["driver_cuda_for_ptx"]) == (None, "13.9", "13.9")
+    assert "one for CUDA 13.9 or newer" in cukit.ok("inspect", "a.ptx").stdout
+
+
+def test_library_that_is_cut_off_is_called_damaged(cukit: Cukit) -> None:
+    (cukit.folder / "a.so").write_bytes((CUDA / "lib64/libcudart.so").read_bytes()[:5000])
+    for name in ("a.so", "."):
+        result = cukit.run("inspect", name)
+        assert result.returncode == 1 and "a.so is cut off" in result.stderr

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from bare_machine import RELEASE, BareMachine, with_profile
-from harness import PROGRAM, Cukit
+from harness import PROGRAM, Cukit, Word
 
 OLD_CALL = "#include <cuda.h>\nint start() { CUcontext context; return cuCtxCreate(&context, 0, 0); }\n"
 # Reading does not look under conditions, so only the build can show this.
@@ -91,6 +91,17 @@ def test_configured_cmake_folder_follows_the_cure_and_keeps_its_options(machine:
     assert "libcudart.so.13" not in machine.ok("ldd", "out/mine").stdout
 
 
+def test_single_object_of_a_cmake_folder_follows_the_cure(machine: BareMachine) -> None:
+    machine.cukit.write("a.cu", MAIN)
+    machine.cukit.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nset(CMAKE_CUDA_ARCHITECTURES 60)\nadd_library(a a.cu)\n",
+    )
+    machine.builds("cmake -B out")
+    machine.builds("make -C out a.o")
+    assert machine.images("out/CMakeFiles/a.dir/a.cu.o") == {"sm_60", "compute_60"}
+
+
 def test_configured_meson_folder_follows_the_cure_and_keeps_its_options(machine: BareMachine) -> None:
     write_project(machine.cukit, HIDDEN_OLD_CALL)
     machine.cukit.write(
@@ -102,11 +113,52 @@ def test_configured_meson_folder_follows_the_cure_and_keeps_its_options(machine:
     assert "-DMINE" in rules and "cuda-12.9" in rules and f"cuda-{RELEASE}" not in rules
 
 
+def test_configured_autoconf_folder_follows_the_cure_and_keeps_its_options(machine: BareMachine) -> None:
+    write_project(machine.cukit, HIDDEN_OLD_CALL)
+    machine.cukit.write(
+        "configure.ac", "AC_INIT(p, 1)\nAC_PATH_PROG(NVCC, nvcc)\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n"
+    )
+    machine.cukit.write("Makefile.in", "old.o: old.cu ; @NVCC@ -c $< -DAT=@prefix@\n")
+    machine.builds("autoconf && ./configure --prefix=/mine")
+    assert "-DAT=/mine" in machine.builds("make").stdout
+    assert machine.release() == "12.9" and (machine.cukit.folder / "old.o").exists()
+
+
+def test_package_that_imports_pytorch_is_built_without_isolation(machine: BareMachine) -> None:
+    environment = machine.cukit.folder / "venv"
+    machine.ok("python3", "-m", "venv", "--without-pip", "--system-site-packages", environment)
+    (packages,) = environment.glob("lib/*/site-packages")
+    machine.cukit.write(str(packages / "torch/__init__.py"), "")
+    machine.cukit.write(str(packages / "torch/version.py"), f"__version__ = '2.16'\ncuda = '{RELEASE}'\n")
+    machine.cukit.write(
+        "p/pyproject.toml", "[build-system]\nrequires = []\nbuild-backend = 'b'\nbackend-path = ['.']\n"
+    )
+    machine.cukit.write("p/b.py", "import torch\nfrom setuptools.build_meta import *\n")
+    machine.cukit.write("p/setup.py", "import setuptools\nsetuptools.setup(name='p', py_modules=['b'])\n")
+    pip: list[Word] = [environment / "bin/python", "-m", "pip", "wheel", "--no-index", "./p"]
+    assert "without isolation" in machine.ok(PROGRAM, "exec", "--yes", "--", *pip).stderr
+    assert list(machine.cukit.folder.glob("p-*.whl"))
+
+
 def test_architecture_that_another_release_has_chooses_it(machine: BareMachine) -> None:
     machine.cukit.write("a.cu", MAIN)
     flags = " ".join(f"-gencode arch=compute_{number},code=sm_{number}" for number in (30, 70, 86))
     machine.builds(f"nvcc {flags} -c a.cu")
     assert machine.images("a.o") == {"sm_70", "sm_86"} and machine.release() == "12.9"
+
+
+def test_code_for_older_gpus_is_built_from_their_ptx(machine: BareMachine) -> None:
+    machine.cukit.write("a.cu", "__device__ int f(int x) { return __shfl(x, 0) + __ballot(x); }\n")
+    machine.cukit.write(
+        "b.cu", "__device__ int f(int);\n__global__ void k(int* p) { *p = f(*p); }\nint main() {}\n"
+    )
+    assert (
+        "from compute_60" in machine.builds("nvcc -arch=sm_35 -dc a.cu; nvcc -dc b.cu; nvcc a.o b.o").stderr
+    )
+    assert machine.images("a.o") == {"sm_86", "compute_60"} and machine.images("b.o") == {
+        "sm_86",
+        "compute_86",
+    }
 
 
 def test_failure_without_a_cure_names_the_line_and_runs_once(machine: BareMachine) -> None:

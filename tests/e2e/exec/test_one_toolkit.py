@@ -130,6 +130,15 @@ def test_stub_has_every_function_of_nvidias(beside: Cukit) -> None:
     assert len(nvidias) > 500 and nvidias - functions(toolkit_root(beside)) == set()
 
 
+def test_nvml_from_its_wheel_links_without_a_driver(cukit: Cukit) -> None:
+    root = with_own_wheel_toolkit(cukit)
+    cukit.write("a.c", "#include <nvml.h>\nint main() { return nvmlInit(); }\n")
+    cukit.ok("setup", "--yes", "--with", "nvml", env=online())
+    cukit.ok("exec", "--", "gcc", "a.c", "-lnvidia-ml")
+    shutil.copy(root / "lib64/stubs/libnvidia-ml.so", cukit.folder / "libnvidia-ml.so.1")
+    assert cukit.run_program(["./a.out"], {"LD_LIBRARY_PATH": cukit.folder}).returncode == 9
+
+
 def test_earlier_install_is_repaired_and_then_grows_in_place(cukit: Cukit) -> None:
     root = with_own_wheel_toolkit(cukit)
     as_the_first_release_left_it(root)

@@ -30,7 +30,9 @@ def test_architecture_that_no_toolkit_has_is_dropped_with_one_note(project: Cuki
     assert said.count("\n") == 1 and "left out sm_30" in said
 
 
-@pytest.mark.parametrize("flags", ["-arch=sm_35", "-arch=native"])
+@pytest.mark.parametrize(
+    "flags", ["-arch=sm_35", "-arch=native", "-arch=sm_", "-gencode arch=compute_,code=[sm_,compute_]"]
+)
 def test_profiles_architecture_stands_in(project: Cukit, flags: str) -> None:
     build(project, "nvcc -c a.cu", NVCC_PREPEND_FLAGS=flags, CUDA_VISIBLE_DEVICES="")
     assert images(project) == {"sm_86", "compute_86"}
@@ -67,6 +69,14 @@ def test_standard_is_raised_for_a_header_that_needs_it(project: Cukit, compiler:
     assert "raised -std to c++17" in said and "error" not in said
 
 
+@pytest.mark.parametrize("compiler", ["nvcc -x cu", "g++"])
+def test_standard_is_raised_for_a_library_that_uses_a_later_one(project: Cukit, compiler: str) -> None:
+    header = project.write("library/include/a.h", "#include <bit>\nint width = std::bit_width(4U);\n")
+    project.write("a.cpp", "#include <a.h>\n")
+    said = build(project, f"{compiler} -std=c++17 -I{header.parent} -c a.cpp", "--yes").stderr
+    assert "raised -std to c++20" in said and "error" not in said
+
+
 def test_ordinary_error_under_an_old_standard_stays(project: Cukit) -> None:
     project.write("a.cpp", "#include <optional>\nstd::optional<int> value;\n")
     result = project.run("exec", "--", "g++", "-std=c++14", "-c", "a.cpp")
@@ -83,3 +93,54 @@ def test_build_that_the_gpu_cannot_run_is_noted_and_mended(project: Cukit) -> No
 
 def test_step_with_a_bare_environment_is_still_repaired(project: Cukit) -> None:
     assert "left out sm_30" in build(project, f'env -i PATH=/usr/bin "$CUDACXX" {OLD_AND_NEW} -c a.cu').stderr
+
+
+@pytest.mark.parametrize(
+    ("compiler", "code", "header"),
+    [
+        ("nvcc -x cu", "float most = FLT_MAX;", "float.h"),
+        ("nvcc -x cu", "void f(int* a) { thrust::max_element(a, a); }", "thrust/extrema.h"),
+        (
+            "nvcc -x cu",
+            "auto policy = thrust::make_constant_iterator(1);",
+            "thrust/iterator/constant_iterator.h",
+        ),
+        ("g++", "std::uintptr_t a; uint32_t b;", "cstdint"),
+        ("g++ -fdiagnostics-color=always", "int most = std::numeric_limits<int>::max();", "limits"),
+    ],
+)
+def test_header_that_older_releases_brought_in_is_included(
+    project: Cukit, compiler: str, code: str, header: str
+) -> None:
+    project.write("a.cpp", f"namespace thrust {{}}\n{code}\n")
+    assert project.run("exec", "--", *compiler.split(), "-c", "a.cpp").returncode != 0
+    said = build(project, f"{compiler} -c a.cpp", "--yes").stderr
+    assert f"included <{header}>" in said and "error" not in said
+
+
+@pytest.mark.parametrize(
+    ("file", "code"),
+    [
+        ("conftest.cpp", "uint32_t a;"),
+        ("a.c", "uint32_t a;"),
+        ("a.cpp", "#define _GLIBCXX_USE_CXX11_ABI 0\nuint32_t a;"),
+        ("a.cpp", "int a = mine;"),
+    ],
+)
+def test_no_header_is_included_where_it_would_change_the_meaning(
+    project: Cukit, file: str, code: str
+) -> None:
+    project.write(file, code + "\n")
+    result = project.run("exec", "--yes", "--", "gcc", "-c", file)
+    assert (
+        result.returncode == 1 and "included <" not in result.stderr and "No such file" not in result.stderr
+    )
+
+
+@pytest.mark.parametrize("compiler", ["nvcc -x cu", "g++"])
+def test_code_that_cxx17_refuses_gets_cxx14_unless_the_command_says_otherwise(
+    project: Cukit, compiler: str
+) -> None:
+    project.write("a.cpp", "void f() throw(int);\n")
+    assert "used C++14" in build(project, f"{compiler} -c a.cpp", "--yes").stderr
+    assert project.run("exec", "--yes", "--", *compiler.split(), "-std=c++17", "-c", "a.cpp").returncode != 0

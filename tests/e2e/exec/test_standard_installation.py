@@ -83,6 +83,26 @@ def test_usual_path_is_the_profiles_toolkit(machine: BareMachine, is_there: bool
     assert "/usr/local/cuda" not in (machine.cukit.folder / "h.d").read_text()
 
 
+def test_usual_path_holds_in_the_bare_environment_of_scons(machine: BareMachine) -> None:
+    machine.show_toolkit_at_usual_path()
+    machine.cukit.write("h.c", PRINTS_RUNTIME)
+    machine.cukit.write(
+        "SConstruct",
+        "Command('said', [], '/usr/local/cuda/bin/nvcc --version >$TARGET')\n"
+        "Program('h.c', CPPPATH='/usr/local/cuda/include', LIBPATH='/usr/local/cuda/lib64', LIBS='cudart_static')\n",
+    )
+    machine.builds("scons")
+    assert f"release {RELEASE}" in (machine.cukit.folder / "said").read_text()
+    assert machine.ok("./h").stdout == RUNTIME
+
+
+def test_tool_that_a_static_program_starts_is_the_profiles(machine: BareMachine) -> None:
+    machine.show_toolkit_at_usual_path()
+    machine.cukit.write("start.c", "#include <unistd.h>\nint main(int n, char** v) { execv(v[1], v + 1); }\n")
+    said = machine.builds("gcc -static start.c -o start; ./start /usr/local/cuda/bin/nvcc --version").stdout
+    assert f"release {RELEASE}" in said
+
+
 def test_source_may_include_the_usual_path(machine: BareMachine) -> None:
     machine.cukit.write(
         "a.cu", '#include "/usr/local/cuda/include/cuda.h"\nstatic_assert(CUDA_VERSION == 13020);\n'

@@ -173,7 +173,7 @@ def test_nccl_is_put_where_nvcc_looks(cukit: Cukit, channel: Channel) -> None:
         (["cuda", "--with", "cubals"], "did you mean `cublas`?"),
         (["gcc@13", "--with", "cublas"], "no toolkit is named"),
         (["cuda@twelve"], "has no valid version"),
-        (["msvc"], "not something that cukit installs"),
+        (["icc"], "not something that cukit installs"),
         ([], "there is no cukit.toml"),
         (["cuda", "--mirror", "ftp://127.0.0.1/x"], "give an https://"),
         (["cuda", "--platform", "windows-x86_64"], "--download-only"),

@@ -128,8 +128,8 @@ def extended(cuda: str, seed: int, warnings: str) -> object:
 @pytest.mark.parametrize(
     "cuda, seed, steps, warnings",
     [
-        ("system", 0, 12, "-m64"),
         ("system", 5, 12, STRICT),
+        extended("system", 0, "-m64"),
         extended("system", 6, STRICT),
         extended("12.8", 7, STRICT),
         *(extended(cuda, seed, "-m64") for seed, cuda in enumerate(["12.2", "12.8", "system", "13"], 1)),

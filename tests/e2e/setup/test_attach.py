@@ -140,6 +140,19 @@ def test_setup_offers_to_attach_and_libraries_are_loaded_for_their_package(user:
     assert said.stdout.split() == ["False", "True"]
 
 
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a driver")
+def test_cupti_is_not_loaded_where_it_would_find_no_driver(user: Cukit) -> None:
+    environment = new_environment(user, "venv", "jax_cuda13_plugin-0.8.0")
+    user.ok("attach", "--python", environment, "--profile", "default")
+    (attachment,) = site_packages(environment).glob("*.pth")
+    assert "libcupti" in attachment.read_text().rpartition("libraries=")[2]
+    (site_packages(environment) / "jax_plugins.py").write_text("")
+    maps = user.program_ok(
+        [environment / "bin/python", "-c", "import jax_plugins; print(open('/proc/self/maps').read())"]
+    ).stdout
+    assert "libcublas" in maps and "libcupti" not in maps
+
+
 def test_exec_takes_the_release_of_an_environments_wheels(cukit: Cukit) -> None:
     with_wheel_toolkit(cukit).ok("config", "--cuda", CUDA)
     environment = new_environment(cukit, "venv", f"nvidia_cuda_runtime-{RELEASE}.1")

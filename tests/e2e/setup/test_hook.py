@@ -93,3 +93,11 @@ def test_leaving_a_project_returns_to_what_env_had_set(user: Cukit) -> None:
     lines = [f'eval "$("$P" env --format sh)"\n{hook}', visit.format("SECOND"), visit.format("TOP")]
     (start, inside, end), _ = snapshots(user, "bash", lines)
     assert inside["CUDAARCHS"].startswith("90") and end == start
+
+
+def test_deactivating_an_environment_brings_no_left_project_back(user: Cukit) -> None:
+    hook, visit, _ = SESSIONS["bash"]
+    user.program_ok([sys.executable, "-m", "venv", "--without-pip", "venv"])
+    lines = [hook, visit.format("FIRST"), '. "$TOP/venv/bin/activate"', visit.format("TOP")]
+    seen, _ = snapshots(user, "bash", [*lines, 'deactivate; eval "$PROMPT_COMMAND"'])
+    assert seen[-1]["PATH"] == seen[0]["PATH"]

@@ -101,3 +101,23 @@ def test_inspect_agrees_with_auditwheel_and_cuobjdump(builder: Cukit, tmp_path: 
 def test_glibc_that_cannot_be_served(cukit: Cukit, arguments: list[str]) -> None:
     result = cukit.run("setup", "--yes", "--glibc", *arguments)
     assert result.returncode == 2 and "glibc" in result.stderr and not (cukit.home / "store").exists()
+
+
+def test_installed_clang_shares_the_libstdcxx_too(cukit: Cukit) -> None:
+    cukit.write("a.cpp", PROGRAM_TEXT.replace("__global__", ""))
+    cukit.program_ok([installed("clang@19") / "bin/clang++", "-shared", "-fPIC", "a.cpp", "-o", "a.so"])
+    assert "[libstdc++.so.6]" in cukit.program_ok(["readelf", "-d", "a.so"]).stdout
+    loads = "from ctypes import *; CDLL('libstdc++.so.6', RTLD_GLOBAL); CDLL('./a.so').run()"
+    assert cukit.program_ok([sys.executable, "-c", loads]).stdout == "1.5.2 caught"
+
+
+def test_environment_with_a_profile_of_its_own_gets_the_older_glibc(builder: Cukit) -> None:
+    environment = builder.folder / "venv"
+    builder.program_ok([sys.executable, "-m", "venv", "--without-pip", environment])
+    (packages,) = environment.glob("lib/*/site-packages")
+    (packages / "cuda_bindings-13.0.0.dist-info").mkdir()
+    active = {"VIRTUAL_ENV": environment}
+    builder.ok("setup", "--for-python", "--host", "/usr/bin/g++", "--yes", env=active)
+    assert builder.ok("which", "host", env=active).stdout == "/usr/bin/g++\n"
+    builder.ok("setup", "--glibc", "2.28", env=active)
+    assert "/store/gcc-14" in builder.ok("which", "host", env=active).stdout

@@ -11,6 +11,12 @@ from harness import Changes, Cukit, Word
 from machines import script
 
 USES_VALUE = '#include "value.h"\n__global__ void k(int* x) { *x = VALUE; }\n'
+# assert() as Ubuntu 24.04's glibc expands it in C++. Debian 12's uses __FILE__.
+NEWER_ASSERT = """#include <cassert>
+#undef assert
+#define PLACE __builtin_FILE (), __builtin_LINE (), __extension__ __PRETTY_FUNCTION__
+#define assert(x) ((x) ? void() : __assert_fail(#x, PLACE))
+"""
 LAUNCHER = """__global__ void k(int* x) {{
   *x = {device};
 }}

@@ -75,8 +75,9 @@ def publish(file: Path, content: bytes) -> str:
 class Channel:
     """A conda channel. It starts with CUDA 12.4.1, whose largest package is `tools`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, subdir: str = "linux-64") -> None:
         self.folder = folder
+        self.subdir = subdir
         self.records: dict[str, dict[str, Any]] = {"packages": {}, "packages.conda": {}}
         publish(folder / "noarch/repodata.json", b"{}")
         self.tools = self.add_cuda("12.4.131")
@@ -111,19 +112,19 @@ class Channel:
             content = zip_bytes(members, zipfile.ZIP_STORED)
         else:
             content = tar_bytes({**info, **(files or {})}, "w:bz2")
-        file = self.folder / "linux-64" / (stem + suffix)
+        file = self.folder / self.subdir / (stem + suffix)
         self.records["packages.conda" if suffix == ".conda" else "packages"][file.name] = {
             "name": name,
             "version": version,
             "build": "h0_0",
             "build_number": 0,
-            "subdir": "linux-64",
+            "subdir": self.subdir,
             "depends": list(depends),
             "license": "Test-1.0",
             "size": len(content),
             "sha256": publish(file, content),
         }
-        publish(self.folder / "linux-64/repodata.json.zst", zstd(json.dumps(self.records).encode()))
+        publish(self.folder / self.subdir / "repodata.json.zst", zstd(json.dumps(self.records).encode()))
         return file
 
     def add_cuda(self, nvcc: str) -> Path:

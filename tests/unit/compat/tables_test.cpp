@@ -93,7 +93,7 @@ TEST(HeaderLimits, HandEditedTestDoesNotMakeACompilerSupported) {
 TEST(Choice, BareMachineIsToldWhatSuitsItsDriver) {
   const Choice choice = choose_pair({.devices = machine_with({12, 4}, 86)});
   EXPECT_EQ(choice.problem, "no CUDA toolkit was found");
-  EXPECT_EQ(choice.to_install, (os::is_windows() ? Strings{"cuda@12.4"} : Strings{"cuda@12.4", "gcc@13"}));
+  EXPECT_EQ(choice.to_install, (Strings{"cuda@12.4", os::is_windows() ? "msvc@14.44" : "gcc@13"}));
 }
 
 TEST(Choice, ToolkitTooNewForTheGpuIsNotTaken) {

@@ -136,6 +136,15 @@ TEST_F(VisualStudioTest, AdviceForAStudioTooOldToOfferTheToolsetIsTheBuildTools)
       AllOf(HasSubstr("winget install Microsoft.VisualStudio.2022.BuildTools"), Not(HasSubstr("Component"))));
 }
 
+TEST_F(VisualStudioTest, ToolsetToInstallIsWithinBothLimitsAndFrom2022) {
+  EXPECT_EQ(toolset_to_install({13, 3}, {19, 59}), "msvc@14.44");
+  EXPECT_EQ(toolset_to_install({11, 6}, {19, 39}), "msvc@14.39");
+  EXPECT_EQ(toolset_to_install({10, 2}, {19, 29}), "msvc@14.29");
+  EXPECT_EQ(toolset_to_install({10, 1}, {19, 29}), std::nullopt);
+  EXPECT_FALSE(toolset_suits({19, 41}, {12, 3}, {}));
+  EXPECT_FALSE(toolset_suits({19, 52}, {13, 2}, {19, 59}));
+}
+
 TEST_F(VisualStudioTest, AdviceForAnAncientToolkitIsANewerOne) {
   EXPECT_THAT(toolset_advice({3, 2}, {15}), HasSubstr("cukit install cuda"));
 }

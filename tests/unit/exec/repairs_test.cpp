@@ -3,7 +3,7 @@
 #include "exec/fixed_paths.hpp"
 #include "exec/host_arguments.hpp"
 #include "exec/stale_products.hpp"
-#include "exec/step.hpp"
+#include "exec/standard_repair.hpp"
 #include "support/sandbox.hpp"
 
 namespace cukit {
