@@ -172,8 +172,11 @@ std::optional<std::string> Context::change_from(const Condition& stored) const {
       return "the output records the working folder, which changed";
     case Condition::Kind::Environment:
       return "a script takes part, and the environment changed";
-    case Condition::Kind::Roots:
-      return "a file, an option or the output holds a full path, which changed";
+    case Condition::Kind::Roots: {
+      const auto root = std::ranges::find(paths_.roots(), subject, &Root::name);
+      if (root == paths_.roots().end()) return "the code may depend on a full path, and one has changed";
+      return formatted("a file, an option or the output holds a full path, which is now {}", root->folder);
+    }
     case Condition::Kind::ExactInput:
       return "there are warnings, and their lines moved";
     case Condition::Kind::Search:

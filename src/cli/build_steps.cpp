@@ -81,7 +81,8 @@ int run_host_step(const Path& cuda_home, const Path& compiler, const Strings& ar
     record(*build, Event::Output, fs::absolute(*invocation.output).lexically_normal().string());
   // A build folder that outlives its toolkit still compiles its C and C++ files.
   if (!invocation.has_input || !is_file(cuda_home / kShimNvcc)) os::replace_process(command);
-  const Toolkit toolkit = toolkit_at(cuda_home / kShimNvcc);
+  // Only the first link is followed, since the next may lead out of a toolkit that is joined with wheels.
+  const Toolkit toolkit = toolkit_at(fs::read_symlink(cuda_home / kShimNvcc));
   if (build) refuse_other_release(*build, toolkit);
   const bool repairs = repairs_are_on();
   const auto command_for = [&](const Strings& words) {

@@ -19,10 +19,10 @@ namespace cukit::cli {
 std::optional<os::Completed> compile_host_file(const os::Command& command, const std::optional<Path>& nvcc) {
   const std::unique_ptr<HostEngine> engine = HostEngine::for_command(command);
   if (!engine || switch_is_on("CUKIT_PLAIN")) return std::nullopt;
-  // ccache would keep an object with changed paths for the plain command.
+  // ccache would keep an object with relative paths for the plain command.
   const auto base_folder = [](const Paths& sources) {
     const std::optional<BaseFolder> base = base_folder_for(sources, Engine::Nvcc);
-    return base && !is_under_ccache() ? base : std::nullopt;
+    return base && base->is_named && is_under_ccache() ? std::nullopt : base;
   };
   const CompileReport report = reported_compile(
       command, *engine,

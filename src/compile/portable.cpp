@@ -114,7 +114,13 @@ PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& 
   RootList roots(base->is_named);
   roots.add(std::string(kBaseRoot), base->folder);
   if (roots.empty()) return {};
-  roots.add("cuda", nvcc.parent_path().parent_path());
+  const auto stand_in = [&](const char* path) {
+    return base->is_named ? std::nullopt : std::optional<std::string>(path);
+  };
+  // Each Python environment has a shim of its own, and a toolkit of links to its own wheels.
+  const Path toolkit = nvcc.parent_path().parent_path();
+  roots.add("cuda", toolkit,
+            is_within(toolkit.string(), repairs_folder().string()) ? stand_in("/cuda/") : std::nullopt);
   if (const Path host = invocation.host_compiler().value_or("");
       host.is_absolute() && host.parent_path().filename() == "bin")
     roots.add("host", host.parent_path().parent_path());
@@ -125,11 +131,13 @@ PathMap portable_roots(const std::optional<BaseFolder>& base, const Invocation& 
   for (const Path folder : folders) {
     const std::optional<Path> prefix = folder.is_absolute() ? python_prefix(folder) : std::nullopt;
     if (prefix && !roots.covers_exactly(*prefix)) roots.add(formatted("python{}", ++pythons), *prefix);
-    // Each Python environment has a shim of its own.
-    if (is_file(folder.parent_path() / kShimProfile)) roots.add("shim", folder.parent_path());
-    // Nearly every extension holds names of PyTorch's headers, which uses them in messages alone.
-    if (!base->is_named && folder.string().ends_with("/site-packages/torch/include"))
+    if (is_file(folder.parent_path() / kShimProfile))
+      roots.add("shim", folder.parent_path(), stand_in("/cuda/"));
+    // Nearly every extension holds names of PyTorch's and CUDA's headers, which use them in messages alone.
+    if (!base->is_named && folder.string().ends_with("/site-packages/torch/include")) {
       roots.add("torch", folder, "/pytorch/include/");
+      roots.add("wheels", folder.parent_path().parent_path() / "nvidia", "/cuda/wheels/");
+    }
   }
   const std::string here = fs::current_path().string();
   if (!roots.overlaps(here) && !is_within(TempDir::temporary_folder().string(), here))

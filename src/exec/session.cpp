@@ -3,6 +3,7 @@
 #include "base/memo.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "cache/compile_cache.hpp"
 #include "detect/architectures.hpp"
 #include "detect/detect.hpp"
 #include "detect/names.hpp"
@@ -149,6 +150,8 @@ os::Command ExecSession::begin_build(bool consents, bool is_interactive) {
   exports.variables.merge(variables_of(build));
   exports.variables.merge(redirect_variables(toolchain.toolkit, drop_in, needs_.fixed_paths));
   if (!setting("CUKIT_BASE_DIR")) exports.variables["CUKIT_BASE_DIR"] = "auto";
+  // PyTorch would put any ccache or sccache that it finds before cukit, and each would preprocess every file.
+  if (cache_mode() != CacheMode::Off) exports.variables["TORCH_NO_COMPILER_WRAPPER"] = "1";
   const Strings words = with_machine_file(options_.command, drop_in);
   // cukit starts the program itself, and sees the machine as it is.
   return fitted_cmake_command(

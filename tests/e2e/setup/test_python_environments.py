@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from caching import hits
 from harness import PROGRAM, REPOSITORY, Cukit, Word
 from machines import CUDA, script
 from mirrors import Server, add_wheel_release
@@ -66,6 +67,35 @@ def test_exec_joins_the_compiler_with_the_environments_wheels(cukit: Cukit, venv
     cukit.ok("config", "--arch", "h100", env=active)
     assert exported(cukit, active)["TORCH_CUDA_ARCH_LIST"] == "9.0+PTX"
     assert "`--profile default` overrules" in cukit.ok("config", "--cuda", NVCC, env=active).stderr
+
+
+def test_plain_compilers_find_the_wheels_headers_too(cukit: Cukit, venv: Path) -> None:
+    cukit.write("a.cpp", "#include <cublas_v2.h>\n")
+    rule = cukit.ok("exec", "--", "c++", "-M", "a.cpp", env={"VIRTUAL_ENV": venv}).stdout
+    assert "cublas_v2.h" in rule and str(CUDA) not in rule
+
+
+@pytest.mark.parametrize("front", [[], ["ccache"]], ids=["alone", "behind ccache"])
+def test_another_environment_with_its_own_wheels_gets_hits(
+    cukit: Cukit, venv: Path, front: list[str]
+) -> None:
+    cukit.environment.update(CUKIT_CACHE="on", CUKIT_CACHE_DIR=str(cukit.folder / "cache"))
+    for name, folder in (("aaaa", venv), ("bbbb", venv.with_name("another"))):
+        site = environment_with_torch(cukit, folder)
+        cukit.write(str(site / "nvidia/cu13/include/cublas_v2.h"), "const char* header = __FILE__;\n")
+        for compiler, file in (("c++", "a.cpp"), ("nvcc", "b.cu")):
+            source = cukit.write(f"pip-req-build-{name}/{file}", "#include <cublas_v2.h>\n")
+            script = 'torch=$1; shift; "$@" -I"$torch" -I"$CUDA_HOME/include"'
+            command: list[Word] = [*front, compiler, "-g", "-c", source, "-o", source.with_suffix(".o")]
+            shell: list[Word] = ["env", "-C", source.parent, "sh", "-c", script, "sh", site / "torch/include"]
+            cukit.ok("exec", "--", *shell, *command, env={"VIRTUAL_ENV": folder})
+    assert hits(cukit) == 2, cukit.ok("log").stdout
+
+
+def test_pytorch_is_told_to_add_no_second_cache(cukit: Cukit, venv: Path) -> None:
+    for cache, expected in (("on", "1\n"), ("off", "\n")):
+        command = ["sh", "-c", "echo $TORCH_NO_COMPILER_WRAPPER"]
+        assert cukit.ok("exec", "--", *command, env={"CUKIT_CACHE": cache}).stdout == expected
 
 
 def test_every_way_to_be_in_an_environment_counts(cukit: Cukit, venv: Path) -> None:
