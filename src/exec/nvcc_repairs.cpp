@@ -55,6 +55,12 @@ bool lacks_old_warp_functions(std::string_view messages) {
   return std::ranges::any_of(kPatterns, [&](const char* pattern) { return log.find(pattern).has_value(); });
 }
 
+// The words hold those of nvcc's variables, which must not count twice.
+Strings words_for_whole(const Invocation& invocation) {
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) os::set_variable(name, std::nullopt);
+  return invocation.words();
+}
+
 class NvccRepairs {
  public:
   NvccRepairs(Invocation invocation, const Toolchain& toolchain, const Build& build)
@@ -127,19 +133,18 @@ class NvccRepairs {
   void repair_architectures() {
     if (!invocation_.names_architecture()) return;
     CodeRequests requests = code_requests_of(invocation_);
+    const auto add_own = [&](std::string_view taken, std::string_view reason) {
+      const Strings own = own_architectures(toolchain_);
+      note_repair(build_, formatted("took {} for {}{}", taken, join(own, ", "), reason));
+      append(requests, code_requests_for(own));
+      invocation_ = with_code_requests(invocation_, requests);
+    };
     // A build that asks nvidia-smi, and gets no answer, writes -arch=sm_.
-    if (std::erase_if(requests, [](const CodeRequest& one) { return one.from.ends_with('_'); }) > 0) {
-      const Strings own = own_architectures(toolchain_);
-      note_repair(build_, formatted("took an empty architecture for {}", join(own, ", ")));
-      append(requests, code_requests_for(own));
-      invocation_ = with_code_requests(invocation_, requests);
-    }
+    if (std::erase_if(requests, [](const CodeRequest& one) { return one.from.ends_with('_'); }) > 0)
+      add_own("an empty architecture", "");
     if (invocation_.depends_on_gpu() && devices_for(toolchain_.host).gpus.empty()) {
-      const Strings own = own_architectures(toolchain_);
-      note_repair(build_, formatted("took `native` for {}, since there is no GPU here", join(own, ", ")));
       requests.erase(requests.begin());
-      append(requests, code_requests_for(own));
-      invocation_ = with_code_requests(invocation_, requests);
+      add_own("`native`", ", since there is no GPU here");
     }
     const Strings unknown = known_.empty() ? Strings() : unknown_architectures(requests, known_);
     if (unknown.empty()) return;
@@ -232,11 +237,7 @@ Strings repaired_arguments(const Strings& arguments, const Toolchain& toolchain,
       build.repairs ? with_real_paths(users.words(), toolchain.toolkit, build.cuda_home) : users.words();
   const Invocation repaired = NvccRepairs(parse_invocation(words), toolchain, build).run();
   record_results(repaired, toolchain, build);
-  Strings result = arguments;
-  if (repaired.words() != users.words()) {
-    for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) os::set_variable(name, std::nullopt);
-    result = repaired.words();
-  }
+  Strings result = repaired.words() == users.words() ? arguments : words_for_whole(repaired);
   if (build.repairs) append(result, link_arguments(repaired, toolchain.toolkit, build.cuda_home));
   return result;
 }
@@ -253,8 +254,7 @@ std::string repair_code_for_old_gpus(Strings& arguments, std::string_view messag
   if (images_of(requests).empty()) requests = code_requests_for(own_architectures(toolchain));
   const CodeRequests older = made_from(requests, kPascal);
   if (older.empty() || older == requests) return "";
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) os::set_variable(name, std::nullopt);
-  arguments = with_code_requests(invocation, older).words();
+  arguments = words_for_whole(with_code_requests(invocation, older));
   return formatted("built code that was written for older GPUs from compute_{}", kPascal);
 }
 

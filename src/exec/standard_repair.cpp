@@ -2,10 +2,12 @@
 
 #include <map>
 
+#include "base/facts.hpp"
 #include "base/text.hpp"
 #include "compat/log_lines.hpp"
 #include "compat/log_text.hpp"
 #include "exec/step.hpp"
+#include "exec/unknown_name.hpp"
 
 namespace cukit {
 namespace {
@@ -43,18 +45,15 @@ int year_asked_for(const Strings& arguments) {
 
 // The year of the standard whose name a library's header misses, as PyTorch's do under the -std=c++17 of an
 // older extension. Zero for any other line.
-int year_that_header_uses(const std::string& error) {
-  const std::size_t at = error.find("error");
-  if (!contains(error.substr(0, at), "/include/") || !contains(error, "member")) return 0;
-  const Strings names = split(replace_all(replace_all(error.substr(at), "‘", " "), "’", " "), " '\";");
-  const auto has_any = [&](const Strings& known) {
-    return has(names, "std") && std::ranges::find_first_of(names, known) != names.end();
-  };
-  if (has_any({"bit_width", "bit_cast", "bit_ceil", "popcount", "countl_zero", "countr_zero",
-               "has_single_bit", "span", "ranges", "ssize", "remove_cvref_t", "type_identity_t", "same_as",
-               "integral", "source_location"}))
-    return 2020;
-  return has_any({"optional", "variant", "string_view", "void_t", "is_same_v", "invoke_result_t"}) ? 2017 : 0;
+int year_that_header_uses(std::string_view line) {
+  const std::string name = unknown_name(line);
+  if (name.empty() || !contains(line.substr(0, line.find("error")), "/include/")) return 0;
+  static const toml::table kFacts = load_facts("standard_names");
+  const TomlReader standards(kFacts);
+  for (const std::string& standard : standards.keys()) {
+    if (has(standards.texts(standard), name)) return year_of_standard(standard);
+  }
+  return 0;
 }
 
 bool refuses_older_code(std::string_view messages) {
@@ -77,8 +76,9 @@ std::optional<std::string> standard_to_raise_to(const Strings& arguments, std::s
   int needed = 0;
   std::string buffer;
   for (const std::string_view line : lines_of(messages)) {
-    const std::string lower = lower_case(without_codes(line, buffer));
-    needed = std::max(needed, contains(lower, "error") ? year_that_header_uses(lower) : 0);
+    const std::string_view plain = without_codes(line, buffer);
+    needed = std::max(needed, year_that_header_uses(plain));
+    const std::string lower = lower_case(plain);
     // An ordinary error is the project's to mend. A header that states its need says so in one of these.
     if (!contains(lower, "error") ||
         (!contains(lower, "#error") && !contains(lower, "static assert") && !contains(lower, "require")))

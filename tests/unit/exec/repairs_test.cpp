@@ -54,6 +54,15 @@ TEST(Standard, IsRaisedOnlyForAHeaderThatStatesItsNeed) {
       std::nullopt);
 }
 
+TEST(Standard, IsRaisedForANameThatALibrarysHeaderMisses) {
+  for (const std::string error :
+       {"error: namespace \"std\" has no member \"bit_cast\"", "error: ‘span’ is not a member of ‘std’",
+        "error: no member named 'ssize' in namespace 'std'"}) {
+    EXPECT_EQ(standard_to_raise_to({"-std=c++17"}, "/torch/include/a.h:1: " + error), "c++20") << error;
+    EXPECT_EQ(standard_to_raise_to({"-std=c++17"}, "src/own.cpp:1: " + error), std::nullopt) << error;
+  }
+}
+
 TEST(CmakeCache, KeepsAPathOfTheUsersWhoseNameStartsWithCuda) {
   EXPECT_EQ(cache_without_tools(
                 "CUDA_SAMPLES:PATH=/home/a/samples\nCUDA_cufft_LIBRARY:FILEPATH=/usr/lib/libcufft.so\n",
