@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "compat/releases.hpp"
 #include "detect/detect.hpp"
+#include "detect/windows/compiler.hpp"
 #include "detect/windows/toolset_limits.hpp"
 #include "install/driver_advice.hpp"
 #include "install/platform.hpp"
@@ -64,8 +65,10 @@ InstallRequest narrowed_request(InstallRequest request, const std::optional<Vers
   const std::optional<Version> toolkit = cuda ? cuda : newest_toolkit_here();
   const Release release = (toolkit ? release_of(*toolkit) : std::nullopt).value_or(known_releases().back());
   if (request.spec.tool == Tool::Msvc) {
-    request.suits = [release](const Version& toolset) {
-      return toolset_suits({19, toolset.part(1)}, release.cuda, release.max_msvc);
+    const bool is_open = request.spec.version.empty() && !request.portable;
+    request.suits = [release, is_open](const Version& toolset) {
+      return toolset_suits({19, toolset.part(1)}, release.cuda, release.max_msvc) &&
+             !(is_open && runtime_too_old_for(toolset));
     };
     return request;
   }

@@ -127,10 +127,12 @@ def test_tree_is_microsofts_and_its_script_works_after_a_move(windows: Windows) 
         assert "only MSVC 14.44.35207 for x64" in refusal(windows, f'call "{script}" {arguments}')
 
 
-def test_setup_warns_of_a_runtime_that_is_too_old_for_the_toolset(windows: Windows) -> None:
+def test_an_old_runtime_gets_a_toolset_whose_programs_run_with_it(windows: Windows) -> None:
     add_toolkit(windows, "13.0.88")
     windows.set_registry(r"Microsoft\VisualStudio\14.0\VC\Runtimes\x64", "Version", "v14.32.31332.00")
-    assert "C++ runtime 14.32" in windows.ok("cukit setup --yes").stderr
+    said = windows.ok("cukit setup --yes").stderr
+    assert "14.39" in said and "C++ runtime" not in said
+    assert "C++ runtime 14.32" in windows.ok("cukit setup --yes --host msvc@14.44").stderr
 
 
 def test_licence_comes_before_the_question(windows: Windows, microsoft: Microsoft) -> None:

@@ -97,15 +97,19 @@ bool is_store_toolset(const Path& compiler) {
   return toolset_folder_of(compiler) && std::ranges::any_of(store_entries(), holds_it);
 }
 
-std::optional<std::string> warning_of_old_runtime(const HostCompiler& host) {
+std::optional<Version> runtime_too_old_for(const Version& toolset) {
   // From this version on, std::mutex needs an msvcp140.dll that is at least as new.
   constexpr int kConstexprMutex = 40;
   const std::optional<std::string> written =
       os::registry_text(R"(SOFTWARE\Microsoft\VisualStudio\14.0\VC\Runtimes\x64)", "Version");
   const std::optional<Version> runtime = Version::parse(replace_all(written.value_or(""), "v", ""));
-  if (!runtime || runtime->part(1) >= kConstexprMutex || host.version.part(1) < kConstexprMutex ||
-      !is_store_toolset(host.path))
-    return std::nullopt;
+  return runtime && runtime->part(1) < kConstexprMutex && toolset.part(1) >= kConstexprMutex ? runtime
+                                                                                             : std::nullopt;
+}
+
+std::optional<std::string> warning_of_old_runtime(const HostCompiler& host) {
+  const std::optional<Version> runtime = runtime_too_old_for(host.version);
+  if (!runtime || !is_store_toolset(host.path)) return std::nullopt;
   return formatted(
       "warning: Windows loads its own C++ runtime {} first, and with that a program of this compiler crashes "
       "when it locks a std::mutex. Update it with https://aka.ms/vs/17/release/vc_redist.x64.exe, or compile "

@@ -20,7 +20,9 @@ std::optional<EnvironmentScript> script_of_compiler(const Path& compiler);
 // Whether cukit installed this cl.exe, which then has no Visual Studio or MSBuild around it.
 bool is_store_toolset(const Path& compiler);
 
-// Visual Studio's installer updates the runtime in System32, which takes an administrator. cukit cannot.
+// The version of the C++ runtime in System32, if programs of this toolset (14.44, or 19.44) would crash with
+// it. Visual Studio's installer updates that runtime, which takes an administrator. cukit cannot.
+std::optional<Version> runtime_too_old_for(const Version& toolset);
 std::optional<std::string> warning_of_old_runtime(const HostCompiler& host);
 
 bool targets_32_bits(const Path& compiler);

@@ -43,7 +43,9 @@ Version compiler_of(const TomlReader& toolset) { return toolset.version("compile
 std::optional<TomlReader> newest_toolset_for(const Version& cuda, const Version& greatest_msvc,
                                              bool installable = false) {
   for (const TomlReader& toolset : advised_toolsets()) {
-    if (installable && !toolset.boolean("installable").value_or(false)) continue;
+    if (installable &&
+        (!toolset.boolean("installable").value_or(false) || runtime_too_old_for(compiler_of(toolset))))
+      continue;
     if (toolset_suits(compiler_of(toolset), cuda, greatest_msvc)) return toolset;
   }
   return std::nullopt;
