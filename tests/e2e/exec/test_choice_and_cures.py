@@ -125,11 +125,7 @@ def test_configured_autoconf_folder_follows_the_cure_and_keeps_its_options(machi
 
 
 def test_package_that_imports_pytorch_is_built_without_isolation(machine: BareMachine) -> None:
-    environment = machine.cukit.folder / "venv"
-    machine.ok("python3", "-m", "venv", "--without-pip", "--system-site-packages", environment)
-    (packages,) = environment.glob("lib/*/site-packages")
-    machine.cukit.write(str(packages / "torch/__init__.py"), "")
-    machine.cukit.write(str(packages / "torch/version.py"), f"__version__ = '2.16'\ncuda = '{RELEASE}'\n")
+    environment = machine.environment_with_torch()
     machine.cukit.write(
         "p/pyproject.toml", "[build-system]\nrequires = []\nbuild-backend = 'b'\nbackend-path = ['.']\n"
     )

@@ -44,16 +44,10 @@ def test_every_librarys_headers_are_there_without_the_library(machine: BareMachi
 
 
 def test_pytorchs_wheel_supplies_a_library_whose_headers_are_there(machine: BareMachine) -> None:
-    environment = machine.cukit.folder / "venv"
-    machine.ok("python3", "-m", "venv", "--without-pip", environment)
-    (packages,) = environment.glob("lib/*/site-packages")
-    files = {"torch/__init__.py": "", "torch/version.py": f"__version__ = '2.16'\ncuda = '{RELEASE}'\n"}
-    for library, header in {"cublas": "cublas_v2", "cusparse": "cusparse", "cusolver": "cusolverDn"}.items():
-        files |= {f"nvidia/cu13/lib/lib{library}.so.12": library, f"nvidia/cu13/include/{header}.h": ""}
-    for name, text in files.items():
-        machine.cukit.write(str(packages / name), text)
-    result = machine.builds('cat "$CUDA_HOME/lib64/libcusparse.so"', env={"VIRTUAL_ENV": environment})
-    assert result.stdout == "cusparse" and "warning" not in result.stderr
+    environment = machine.environment_with_torch()
+    (wheels,) = environment.glob("lib/*/site-packages/nvidia/cu13/lib")
+    result = machine.builds('realpath "$CUDA_HOME/lib64/libcusparse.so"', env={"VIRTUAL_ENV": environment})
+    assert result.stdout == f"{wheels}/libcusparse.so.12\n" and "warning" not in result.stderr
 
 
 def test_library_comes_while_the_step_waits(machine: BareMachine) -> None:

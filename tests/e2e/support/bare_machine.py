@@ -44,6 +44,19 @@ class BareMachine:
     def builds(self, script: str, *options: str, env: Changes | None = None) -> Result:
         return self.ok(PROGRAM, "exec", "--yes", *options, "--", "sh", "-ec", script, env=env)
 
+    def environment_with_torch(self) -> Path:
+        """It has stand-ins for PyTorch's wheels, without which cukit would add libraries to the shared home."""
+        environment = self.cukit.folder / "venv"
+        self.ok("python3", "-m", "venv", "--without-pip", "--system-site-packages", environment)
+        (packages,) = environment.glob("lib/*/site-packages")
+        files = {"torch/__init__.py": "", "torch/version.py": f"__version__ = '2.16'\ncuda = '{RELEASE}'\n"}
+        headers = {"cublas": "cublas_v2", "cusparse": "cusparse", "cusolver": "cusolverDn"}
+        for library, header in headers.items():
+            files |= {f"nvidia/cu13/lib/lib{library}.so.12": library, f"nvidia/cu13/include/{header}.h": ""}
+        for name, text in files.items():
+            self.cukit.write(str(packages / name), text)
+        return environment
+
     def release(self, folder: str = ".") -> str:
         """The release that compiles in this folder."""
         said = self.ok("env", "-C", folder, PROGRAM, "nvcc", "--version").stdout
