@@ -56,7 +56,7 @@ TEST(Standard, IsRaisedOnlyForAHeaderThatStatesItsNeed) {
 
 TEST(Standard, IsRaisedForANameThatALibrarysHeaderMisses) {
   for (const std::string error :
-       {"error: namespace \"std\" has no member \"bit_cast\"", "error: ‘span’ is not a member of ‘std’",
+       {R"(error: namespace "std" has no member "bit_cast")", "error: ‘span’ is not a member of ‘std’",
         "error: no member named 'ssize' in namespace 'std'"}) {
     EXPECT_EQ(standard_to_raise_to({"-std=c++17"}, "/torch/include/a.h:1: " + error), "c++20") << error;
     EXPECT_EQ(standard_to_raise_to({"-std=c++17"}, "src/own.cpp:1: " + error), std::nullopt) << error;
