@@ -45,6 +45,18 @@ const char* value_of(const char* name, const char* const* entries = environ) {
   return entry != nullptr ? entry + strlen(name) + 1 : "";
 }
 
+// The two entries that brought this library here, as the program got them.
+std::array<const char*, 3> inherited;
+
+[[gnu::constructor]] void keep_inherited(int /*count*/, char** /*arguments*/, char** entries) {
+  inherited = {entry_of(os::kRedirectVariable, entries), entry_of("LD_PRELOAD", entries), nullptr};
+}
+
+// A program that clears its own environment, as `env -i` does, is still redirected. An empty value ends that.
+const char* const* own_entries() {
+  return entry_of(os::kRedirectVariable, environ) != nullptr ? environ : inherited.data();
+}
+
 // Returns what follows the folder in the path, or null if the path is elsewhere.
 const char* below(const char* path, const char* folder, const char* folder_end) {
   for (; folder != folder_end; ++folder, ++path) {
@@ -69,7 +81,7 @@ bool may_be_fixed(const char* path) {
 
 const char* redirected(const char* path, PathBuffer& buffer) {
   if (!may_be_fixed(path)) return path;
-  for (const char* from = value_of(os::kRedirectVariable); *from != '\0';) {
+  for (const char* from = value_of(os::kRedirectVariable, own_entries()); *from != '\0';) {
     const char* const from_end = strchr(from, '\n');
     const char* const to_end = from_end != nullptr ? strchr(from_end + 1, '\n') : nullptr;
     if (to_end == nullptr) break;
@@ -133,7 +145,7 @@ Word call(const char* name, Function& known, Use use, std::size_t index, const W
 
 // Writes an LD_PRELOAD entry with the libraries that `entries` name, and then this one.
 bool with_this_library(PathBuffer& buffer, const char* const* entries) {
-  const char* const list = value_of("LD_PRELOAD");
+  const char* const list = value_of("LD_PRELOAD", own_entries());
   const char* start = strstr(list, os::kRedirectLibraryPrefix);
   const char* const theirs = value_of("LD_PRELOAD", entries);
   if (start == nullptr || strlen(theirs) + strlen(list) + 16 > buffer.size()) return false;
@@ -148,7 +160,7 @@ bool with_this_library(PathBuffer& buffer, const char* const* entries) {
 Word start_program(const char* name, Function& known, Use use, std::size_t index, std::size_t environment,
                    Words words) {
   const auto* const given = reinterpret_cast<const char* const*>(words[environment]);
-  const char* const redirects = entry_of(os::kRedirectVariable, environ);
+  const char* const redirects = entry_of(os::kRedirectVariable, own_entries());
   PathBuffer preload;
   if (redirects == nullptr || entry_of(os::kRedirectVariable, given) != nullptr ||
       !with_this_library(preload, given))
@@ -236,7 +248,6 @@ CUKIT_REDIRECT(__realpath_chk, Look, 0)
 CUKIT_REDIRECT(canonicalize_file_name, Look, 0)
 CUKIT_REDIRECT(getxattr, Look, 0)
 CUKIT_REDIRECT(lgetxattr, Look, 0)
-CUKIT_REDIRECT(execv, Look, 0)
 CUKIT_REDIRECT(fstatat, Look, 1)
 CUKIT_REDIRECT(fstatat64, Look, 1)
 CUKIT_REDIRECT(statx, Look, 1)
@@ -247,11 +258,20 @@ CUKIT_REDIRECT(__lxstat, Look, 1)
 CUKIT_REDIRECT(__lxstat64, Look, 1)
 CUKIT_REDIRECT(__fxstatat, Look, 2)
 CUKIT_REDIRECT(__fxstatat64, Look, 2)
-CUKIT_REDIRECT(execvp, Search, 0)
 CUKIT_REDIRECT_START(execve, Look, 0, 2)
 CUKIT_REDIRECT_START(execvpe, Search, 0, 2)
 CUKIT_REDIRECT_START(posix_spawn, Look, 1, 5)
 CUKIT_REDIRECT_START(posix_spawnp, Search, 1, 5)
+
+[[gnu::visibility("default")]] Word redirect_execv(Word path, Word arguments) __asm__("execv");
+Word redirect_execv(Word path, Word arguments) {
+  return redirect_execve(path, arguments, reinterpret_cast<Word>(environ), 0, 0, 0);
+}
+
+[[gnu::visibility("default")]] Word redirect_execvp(Word program, Word arguments) __asm__("execvp");
+Word redirect_execvp(Word program, Word arguments) {
+  return redirect_execvpe(program, arguments, reinterpret_cast<Word>(environ), 0, 0, 0);
+}
 
 // An allocator may read a link while it starts, when a search for the next function would need it.
 [[gnu::visibility("default")]] Word redirect_readlink(Word path, Word target, Word size) __asm__("readlink");

@@ -47,7 +47,9 @@ void replace_variable(const std::string& name, const std::string& value) {
   const std::optional<std::string> present = os::variable(name);
   if (present.value_or("") == value) return;
   outer_build().variables[name] = present;
-  os::set_variable(name, value.empty() ? std::nullopt : std::optional(value));
+  // The redirecting library would take the absence of its variable for a cleared environment.
+  const bool unsets = value.empty() && name != os::kRedirectVariable;
+  os::set_variable(name, unsets ? std::nullopt : std::optional(value));
 }
 
 void remove_entries(const std::string& name, std::string_view separators, bool (*is_ours)(const Path&)) {

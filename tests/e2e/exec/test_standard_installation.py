@@ -90,6 +90,19 @@ def test_usual_path_holds_in_the_bare_environment_of_scons(machine: BareMachine)
     assert machine.ok("./h").stdout == RUNTIME
 
 
+@pytest.mark.parametrize("is_there", [False, True])
+def test_usual_path_holds_for_a_program_that_clears_its_environment(
+    machine: BareMachine, is_there: bool
+) -> None:
+    if is_there:
+        machine.show_toolkit_at_usual_path()
+    said = machine.builds(
+        "env -i /usr/local/cuda/bin/nvcc --version; env -i PATH=/usr/local/cuda/bin:/usr/bin nvcc --version;"
+        "env -i grep 'define CUDA_VERSION' /usr/local/cuda/include/cuda.h"
+    ).stdout
+    assert said.count(f"release {RELEASE}") == 2 and said.endswith(RUNTIME)
+
+
 def test_tool_that_a_static_program_starts_is_the_profiles(machine: BareMachine) -> None:
     machine.show_toolkit_at_usual_path()
     machine.cukit.write("start.c", "#include <unistd.h>\nint main(int n, char** v) { execv(v[1], v + 1); }\n")
