@@ -22,22 +22,9 @@ std::ifstream open_to_inspect(const Path& path) {
               "name an executable, library, object, fat binary, cubin, PTX file, wheel or folder");
 }
 
-// An ELF file ends with its table of sections.
-bool is_cut_off(std::ifstream& file) {
-  std::string start(sizeof(ElfHeader), '\0');
-  file.read(start.data(), std::ssize(start));
-  file.clear();
-  const auto size = static_cast<std::uint64_t>(file.seekg(0, std::ios::end).tellg());
-  file.seekg(0);
-  const auto header = from_bytes<ElfHeader>(start);
-  const std::uint64_t table = std::uint64_t{header.section_count} * header.section_size;
-  return start.starts_with(kElf64Magic) &&
-         size < std::max<std::uint64_t>(header.sections_offset + table, sizeof header);
-}
-
 Binary binary_at(const Path& path, std::string name) {
   std::ifstream file = open_to_inspect(path);
-  if (is_cut_off(file))
+  if (is_cut_off_elf(file))
     throw Error(formatted("{} is cut off", name), "the file is damaged; build or download it again");
   return {std::move(name), read_device_code(file), read_dynamic_links(file)};
 }

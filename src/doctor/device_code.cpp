@@ -187,7 +187,18 @@ std::string DeviceImage::target() const {
   return formatted("{}_{}{}", kPrefixes.at(static_cast<std::size_t>(kind)), architecture, suffix);
 }
 
+// An ELF file ends with its table of sections.
+bool is_cut_off_elf(std::istream& file) {
+  const std::string start = bytes_at(file, 0, sizeof(ElfHeader));
+  if (!start.starts_with(kElf64Magic)) return false;
+  const auto header = from_bytes<ElfHeader>(start);
+  const std::uint64_t table = std::uint64_t{header.section_count} * header.section_size;
+  const std::uint64_t end = std::max<std::uint64_t>(header.sections_offset + table, sizeof header);
+  return bytes_at(file, end - 1, 1).empty();
+}
+
 std::vector<DeviceModule> read_device_code(std::istream& file) {
+  file.clear();
   file.seekg(0, std::ios::end);
   const auto size = static_cast<std::uint64_t>(std::max<std::streamoff>(file.tellg(), 0));
   const std::string start = bytes_at(file, 0, kSmallImage);

@@ -31,6 +31,9 @@ struct DeviceImage {
 // One source file's images, of which the driver takes one.
 using DeviceModule = std::vector<DeviceImage>;
 
+// Whether this is an ELF file that is shorter than its header says.
+bool is_cut_off_elf(std::istream& file);
+
 // Takes a cubin, PTX, a fat binary, or anything that embeds those uncompressed: an object, archive, library
 // or executable of any platform. Reads in pieces. The empty cubins that nvcc's link step adds are left out.
 std::vector<DeviceModule> read_device_code(std::istream& file);

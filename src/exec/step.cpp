@@ -90,8 +90,11 @@ os::Completed run_curing(const Build& build, const Toolkit& toolkit, Strings arg
     // The file sets a macro for a header that now comes before it, so the result would not be what it means.
     if (before_includes && contains(messages, "redefined") && !contains(before_includes->err, "redefined"))
       return *before_includes;
-    for (const std::string& phrase : result.succeeded() ? phrases : Strings()) note_repair(build, phrase);
-    if (result.succeeded() || result.ending != os::Ending::Exited) return result;
+    if (result.succeeded()) {
+      for (const std::string& phrase : phrases) note_repair(build, phrase);
+      return result;
+    }
+    if (result.ending != os::Ending::Exited) return result;
     if (const std::string phrase = build.repairs ? compiler.repair(arguments, messages) : "";
         !phrase.empty()) {
       phrases.push_back(phrase);

@@ -48,7 +48,7 @@ class Source {
   virtual void finish_package(const InstallPlan& /*plan*/, const Package& /*package*/, const Path& /*folder*/,
                               const Path& /*prefix*/) const {}
   // For all of them merged. It runs again when components are added.
-  virtual void finish_tree(const InstallPlan& plan, const Path& tree, const Path& prefix) const = 0;
+  virtual void finish_tree(const InstallPlan& /*plan*/, const Path& /*tree*/, const Path& /*prefix*/) const {}
 };
 
 // Oldest first, and each once.

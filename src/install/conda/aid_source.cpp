@@ -77,9 +77,6 @@ class CondaAidSource final : public Source {
     return is_needed ? std::optional(entry.substr(kLibrary.size())) : std::nullopt;
   }
 
-  void finish_tree(const InstallPlan& /*plan*/, const Path& /*tree*/, const Path& /*prefix*/) const override {
-  }
-
  private:
   std::map<Version, Package> best_packages(Tool tool) {
     const std::string name = conda_name_of(tool);

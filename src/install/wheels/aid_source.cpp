@@ -60,9 +60,6 @@ class WheelAidSource final : public Source {
     return std::nullopt;
   }
 
-  void finish_tree(const InstallPlan& /*plan*/, const Path& /*tree*/, const Path& /*prefix*/) const override {
-  }
-
  private:
   std::map<Version, Wheel> wheels_of(Tool tool) {
     std::map<Version, Wheel> wheels;
