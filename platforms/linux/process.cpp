@@ -124,8 +124,7 @@ Completed capture_once(const Command& command, const CaptureOptions& options) {
 }  // namespace
 
 Completed capture(const Command& command, const CaptureOptions& options) {
-  if (options.monitor == nullptr || !options.remembers_links || command.environment.contains("LD_PRELOAD") ||
-      quiet_library_path().empty())
+  if (!options.is_compiler || command.environment.contains("LD_PRELOAD") || quiet_library_path().empty())
     return capture_once(command, options);
   Command quiet = command;
   quiet.environment["LD_PRELOAD"] = quiet_library_path();

@@ -1,6 +1,6 @@
 # The libraries that cukit preloads. It carries their bytes, and so stays one file.
 function(cukit_add_preload name)
-  add_library(cukit_${name} MODULE ${name}.cpp)
+  add_library(cukit_${name} MODULE ${name}.cpp ${ARGN})
   target_compile_options(cukit_${name} PRIVATE $<TARGET_PROPERTY:cukit_settings,INTERFACE_COMPILE_OPTIONS>)
   target_compile_options(cukit_${name} PRIVATE -O2 -g0 -fno-exceptions -fno-rtti -fno-stack-protector
     -fno-sanitize=all -fno-lto -fvisibility=hidden -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
@@ -16,7 +16,7 @@ function(cukit_add_preload name)
 endfunction()
 
 cukit_add_preload(pause)
-cukit_add_preload(quiet)
+cukit_add_preload(quiet huge_pages.cpp)
 cukit_add_preload(redirect)
 # Before glibc 2.34, dlsym is in a library that not every program loads.
 target_link_options(cukit_redirect PRIVATE LINKER:--no-as-needed -l:libdl.so.2)

@@ -38,9 +38,9 @@ struct CaptureOptions {
   // Where the system lets no program be monitored, it hears one Access::Unknown and the program still runs.
   FileMonitor* monitor = nullptr;
   Input input = Input::Nothing;
-  // The program and its children may reuse what they have learnt about links to folders, so that the monitor
-  // hears of each only once.
-  bool remembers_links = false;
+  // A compiler gets a library with which it runs faster. It and its children then reuse what they have learnt
+  // about links to folders, so the monitor hears of each only once.
+  bool is_compiler = false;
 };
 
 // Lost means that this process failed to follow the program, so its result says nothing.

@@ -2,9 +2,21 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "cache/facts.hpp"
 #include "os/resident.hpp"
+#include "run/runner.hpp"
 
 namespace cukit {
+namespace {
+
+// A wrapper may start a server, which must not inherit the compilers' library. None is ever watched.
+bool is_compiler(const Stage& stage, bool is_watched) {
+  const bool compiles = stage.tool == ToolKind::Preprocessor || stage.phase == Phase::Parsing;
+  return compiles && !stage.prints_context &&
+         (is_watched || program_kind(program_file(stage.command)) == ProgramKind::Known);
+}
+
+}  // namespace
 
 ToolRun ToolRun::moved_to(const Path& folder) const {
   ToolRun moved = *this;
@@ -52,7 +64,7 @@ os::Completed ToolRun::run_afresh(os::FileMonitor* observer) const {
       .stderr_as_terminal = context->to_terminal(),
       .monitor = recorder,
       .input = os::Input::Detected,
-      .remembers_links = stage.tool == ToolKind::Preprocessor && !stage.prints_context};
+      .is_compiler = is_compiler(stage, recorder != nullptr)};
   if (observer != nullptr) options.monitor = &both;
   return os::capture(stage.command, options);
 }
