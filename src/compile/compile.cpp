@@ -12,6 +12,7 @@
 #include "compile/msvc/cl_stages.hpp"
 #include "compile/nvcc/early_device_compile.hpp"
 #include "compile/nvcc/early_host_compile.hpp"
+#include "compile/nvcc/launch_stubs.hpp"
 #include "compile/portable.hpp"
 #include "os/interrupt.hpp"
 #include "os/system.hpp"
@@ -38,8 +39,11 @@ class StagePerformer final : public StageHandler {
 
   StageResult run(const Stage& stage, const std::stop_token& stop) override {
     const auto work = [&] {
-      return std::visit([&](const auto& action) { return perform(action, StageJob{stage, runner_, stop}); },
-                        stage.action);
+      return std::visit(
+          [&](const auto& action) {
+            return perform(action, StageJob{stage, runner_, stop});
+          },
+          stage.action);
     };
     StageResult result = may_use_nvcc_ ? work() : without_nvcc(work);
     for (const Path& product : reads_products_ ? stage.products : Paths()) {

@@ -47,6 +47,13 @@ struct CheckModuleId {
   Path id_file;
 };
 
+// For compile/nvcc/launch_stubs.hpp.
+struct BorrowStubs {
+  Path lenders_source;  // as preprocessed for the architecture that is built
+  Path lenders_stubs;
+  Path stubs;
+};
+
 // For compile/nvcc/early_host_compile.hpp.
 struct WriteFrame {};
 struct CompileAroundFrame {};
@@ -90,12 +97,13 @@ struct Deliver {
 
 }  // namespace action
 
-using Action = std::variant<action::RunTool, action::RunArchiver, action::WriteDependencyFile,
-                            action::PreprocessPortably, action::MakePtxPortable, action::WriteModuleId,
-                            action::CompileDeviceEarly, action::CheckModuleId, action::WriteFrame,
-                            action::CompileAroundFrame, action::AssembleWithFatbin, action::PreprocessWithCl,
-                            action::RecordClHeaders, action::CompileWithCl, action::DeclarePtxSources,
-                            action::Precompile, action::CompileWithClang, action::EmbedDeviceCode,
-                            action::Deliver, action::FindRootsInText, action::CompileHostSource>;
+using Action =
+    std::variant<action::RunTool, action::RunArchiver, action::WriteDependencyFile,
+                 action::PreprocessPortably, action::MakePtxPortable, action::WriteModuleId,
+                 action::CompileDeviceEarly, action::CheckModuleId, action::BorrowStubs, action::WriteFrame,
+                 action::CompileAroundFrame, action::AssembleWithFatbin, action::PreprocessWithCl,
+                 action::RecordClHeaders, action::CompileWithCl, action::DeclarePtxSources,
+                 action::Precompile, action::CompileWithClang, action::EmbedDeviceCode, action::Deliver,
+                 action::FindRootsInText, action::CompileHostSource>;
 
 }  // namespace cukit

@@ -168,6 +168,7 @@ bool StageRunner::note_module_id(const Stage& stage) {
 
 StageResult StageRunner::run(const Stage& stage, const std::stop_token& stop) {
   StageResult result = reuse_or_run(stage, stop);
+  if (result.exit_code != 0 && !stage.doubt.empty()) throw NeedsNvcc(stage.doubt);
   // cicc's result is reused after lines have moved, but the launch stubs that it wrote keep the old numbers.
   if (is_reused(result) && stage.filter == InputFilter::PreprocessedCode && !stage.records_lines)
     reused_stubs_ = true;

@@ -5,6 +5,7 @@
 #include "compile/dependency_file.hpp"
 #include "compile/nvcc/early_device_compile.hpp"
 #include "compile/nvcc/early_host_compile.hpp"
+#include "compile/nvcc/launch_stubs.hpp"
 #include "compile/nvcc/only_arch.hpp"
 #include "compile/nvcc/passthrough_rules.hpp"
 #include "compile/portable.hpp"
@@ -104,6 +105,10 @@ OrPassthrough<Plan> NvccEngine::plan(const Invocation& invocation, Runner& runne
     ignore_earlier_products(stage, plan.stages);
     if (command.role != Role::DeviceCompile) {
       plan.stages.push_back(std::move(stage));
+      continue;
+    }
+    if (std::optional<Stage> borrower = stub_borrowing_stage(stage, command, listing)) {
+      plan.stages.push_back(*std::move(borrower));
       continue;
     }
     append(plan.stages, early_device_stages(std::move(stage), command, listing));

@@ -25,11 +25,12 @@ enum class Role {
 // One line of the listing.
 struct ListedCommand {
   Role role = Role::Link;
-  Strings words;     // the program first; none for Dependencies, Archive and Link
-  std::string line;  // as nvcc would hand it to the shell
-  Paths inputs;      // the main one first
-  Paths outputs;     // likewise
-  Path source;       // the user's file that it stems from
+  Strings words;                   // the program first; none for Dependencies, Archive and Link
+  std::string line;                // as nvcc would hand it to the shell
+  Paths inputs;                    // the main one first
+  Paths outputs;                   // likewise
+  Path source;                     // the user's file that it stems from
+  bool serves_only_stubs = false;  // a cicc whose device code is left out, but whose launch stubs are read
 
   // The value after "NAME " or "NAME=".
   std::optional<std::string> value_of(std::string_view option) const;

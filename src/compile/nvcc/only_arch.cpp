@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "compile/nvcc/launch_stubs.hpp"
 #include "compile/nvcc/shell_words.hpp"
 #include "detect/image_choice.hpp"
 
@@ -85,6 +86,8 @@ Listing with_only_code_for(const std::vector<int>& gpus, Listing listing, bool p
           !is_needed(command->outputs.front()) && !is_needed(command->value_of("-olto").value_or(""))) {
         command->words.emplace(command->words.begin() + 1, "--device-syntax-only");
       }
+      command->serves_only_stubs = std::ranges::all_of(
+          command->outputs, [&](const Path& file) { return !is_needed(file) || file == stubs_of(*command); });
     }
     // A dependency file lists the headers of the passes that run, and is no reason to run one.
     if (command->role != Role::Dependencies) needed.insert(command->inputs.begin(), command->inputs.end());

@@ -64,9 +64,12 @@ StageMaker::StageMaker(const Listing& listing, os::EnvironmentChanges environmen
       scratch_(std::move(scratch)),
       keeps_preprocessed_(keeps_preprocessed),
       is_gcc_(std::ranges::any_of(listing.commands, front_end_is_for_gcc)),
-      host_records_lines_(std::ranges::any_of(listing.commands, [](const ListedCommand& command) {
-        return command.role == Role::HostCompile && records_lines(command);
-      })) {}
+      host_records_lines_(std::ranges::any_of(listing.commands,
+                                              [](const ListedCommand& command) {
+                                                return command.role == Role::HostCompile &&
+                                                       records_lines(command);
+                                              })),
+      may_borrow_stubs_(std::ranges::any_of(listing.commands, &ListedCommand::serves_only_stubs)) {}
 
 void StageMaker::describe_host_compiler(const ListedCommand& command, Stage& stage) const {
   stage.tool = ToolKind::Preprocessor;
@@ -80,6 +83,8 @@ void StageMaker::describe_host_compiler(const ListedCommand& command, Stage& sta
     stage.filter = InputFilter::HostCode;
     // Clang names a lambda after its line, as __PRETTY_FUNCTION__ shows.
     stage.records_lines = stage.records_folder || !is_gcc_;
+    // Borrowed stubs may name a variable or a type that only their own architecture has.
+    if (may_borrow_stubs_) stage.doubt = "the host code may need the launch stubs of the last architecture";
   }
   // These stay out of the key: they differ between checkouts, while the output does not.
   stage.unkeyed_arguments = prefix_map_options(context_, stage.records_folder);

@@ -27,6 +27,7 @@ class StageMaker {
   bool keeps_preprocessed_;
   bool is_gcc_;
   bool host_records_lines_;
+  bool may_borrow_stubs_;
 };
 
 // Whether cicc writes line information.

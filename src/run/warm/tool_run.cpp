@@ -59,12 +59,11 @@ os::Completed ToolRun::run_afresh(os::FileMonitor* observer) const {
     if (recorder != nullptr) recorder->before(access, path);
     observer->before(access, path);
   });
-  os::CaptureOptions options{
-      .stop = stop,
-      .stderr_as_terminal = context->to_terminal(),
-      .monitor = recorder,
-      .input = os::Input::Detected,
-      .is_compiler = is_compiler(stage, recorder != nullptr)};
+  os::CaptureOptions options{.stop = stop,
+                             .stderr_as_terminal = context->to_terminal(),
+                             .monitor = recorder,
+                             .input = os::Input::Detected,
+                             .is_compiler = is_compiler(stage, recorder != nullptr)};
   if (observer != nullptr) options.monitor = &both;
   return os::capture(stage.command, options);
 }

@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from artifacts import comparable, differing_parts
 from compiling import HOST, configure, system_nvcc
 from harness import Cukit, Word
 from machines import stand_in_driver
@@ -102,6 +103,52 @@ def test_an_object_keeps_its_host_code_and_a_full_build_reuses_its_stages(cukit:
     cukit.program_ok([nvcc, "-ccbin", HOST, *words, "-o", "whole.o"])
     whole = entries((cukit.folder / "whole.o").read_bytes())
     assert kept < whole == entries((cukit.folder / "k.o").read_bytes())
+
+
+TEMPLATES = """
+__constant__ int scale;
+template <class T> __global__ void k(T* p) {
+#if __CUDA_ARCH__ >= 900
+  *p = 1;
+#endif
+  *p += scale;
+}
+int main(int count, char**) {
+  if (count > 1) k<<<1, 1>>>(static_cast<int*>(nullptr));
+  return 7;
+}
+"""
+IF_NEW = "#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900"
+
+
+@pytest.mark.parametrize("toolkit", ["system", "cuda@12.4"])
+def test_templates_need_no_pass_for_the_last_architecture(cukit: Cukit, toolkit: str) -> None:
+    nvcc = system_nvcc() if toolkit == "system" else installed(toolkit) / "bin/nvcc"
+    configure(cukit, nvcc)
+    cukit.write("k.cu", TEMPLATES)
+    words = ["-c", "k.cu", *gencodes("sm_80 sm_90")]
+    assert "cicc compute_90" not in build(cukit, "89", *words)
+    cukit.program_ok([nvcc, "-ccbin", HOST, *words, "-o", "whole.o"])
+    ours, whole = (comparable((cukit.folder / name).read_bytes()) for name in ("k.o", "whole.o"))
+    assert {part.split(":")[0] for part in differing_parts(ours, whole)} == {".nv_fatbin"}
+    assert "host compile" not in build(cukit, "off", *words)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{IF_NEW}\n__global__ void plain() {{}}\nvoid launch() {{ plain<<<1, 1>>>(); }}\n#endif",
+        f"{IF_NEW}\nusing Real = double;\n#else\nusing Real = float;\n#endif\n"
+        "__global__ void plain(Real) {}\nvoid launch() { plain<<<1, 1>>>(1); }",
+        f"{IF_NEW}\nvoid launch() {{ k<<<1, 1>>>(static_cast<long*>(nullptr)); }}\n#endif",
+        f"{IF_NEW}\n#else\n__device__ int only_on_old_gpus;\n#endif",
+    ],
+    ids=["kernel", "parameter", "instance", "variable"],
+)
+def test_code_that_differs_by_architecture_links_as_under_nvcc(ready: Cukit, code: str) -> None:
+    ready.write("k.cu", f"{TEMPLATES}{code}\n")
+    assert ready.ok("nvcc", "k.cu", *gencodes("sm_80 sm_90"), env={"CUKIT_ONLY_ARCH": "89"}).stderr == ""
+    assert ready.run_program(["./a.out"]).returncode == 7
 
 
 def test_a_file_with_nothing_for_the_gpu_still_links(ready: Cukit) -> None:
