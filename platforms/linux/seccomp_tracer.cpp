@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <atomic>
+#include <csignal>
 #include <future>
 #include <thread>
 
@@ -58,8 +59,14 @@ class SeccompTracer final : public Tracer {
     });
     std::packaged_task<pid_t()> start_child([&spawn, this, listener = std::move(listener)]() mutable {
       spawner_id_ = static_cast<pid_t>(syscall(SYS_gettid));
+      // A signal's handler writes. Before the server has the listener, nobody could answer that call.
+      sigset_t every_signal;
+      sigset_t usual_mask;
+      sigfillset(&every_signal);
+      pthread_sigmask(SIG_BLOCK, &every_signal, &usual_mask);
       const int descriptor = filter_system_calls(kNotifyAction, kNewListener);
       listener.set_value(descriptor);
+      pthread_sigmask(SIG_SETMASK, &usual_mask, nullptr);
       return descriptor < 0 ? 0 : spawn();
     });
     std::future<pid_t> spawned = start_child.get_future();

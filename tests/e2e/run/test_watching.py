@@ -1,4 +1,6 @@
-"""The library that spares a watched compiler most of its stops must not change what the compiler finds."""
+"""Watching a compiler must not change what it finds, and must never leave it waiting."""
+
+import signal
 
 from compiling import HOST
 from harness import Cukit
@@ -51,3 +53,27 @@ def test_the_remembering_realpath_answers_as_glibcs(cukit: Cukit) -> None:
     assert cukit.ok(HOST, "-Btools", "-c", "a.cpp").stdout == "preloaded, 0 differences\n"
     env = {"LD_PRELOAD": "libm.so.6"}
     assert cukit.ok(HOST, "-Btools", "-c", "a.cpp", env=env).stdout == "glibc, 0 differences\n"
+
+
+# It sends the thread SIGTERM just as that has taken a filter on. <signal.h> would declare syscall.
+SIGNAL_AFTER_FILTER = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <sys/syscall.h>
+int getpid(void), raise(int);
+static int first_process;
+__attribute__((constructor)) static void start(void) { first_process = getpid(); }
+long syscall(long number, long a, long b, long c, long d, long e, long f) {
+  const long result = ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
+  if (number == SYS_seccomp && result >= 0 && getpid() == first_process) raise(15);
+  return result;
+}
+"""
+
+
+def test_a_signal_ends_a_compile_while_its_filter_is_put_on(cukit: Cukit) -> None:
+    build = ["cc", "-x", "c", "-", "-shared", "-fPIC", "-ldl", "-o", "signal.so"]
+    cukit.program_ok(build, stdin=SIGNAL_AFTER_FILTER)
+    cukit.write("a.cpp", "")
+    result = cukit.run(HOST, "-c", "a.cpp", env={"LD_PRELOAD": str(cukit.folder / "signal.so")})
+    assert result.returncode == -signal.SIGTERM
