@@ -120,6 +120,13 @@ def test_exec_repairs_architectures_and_builds_only_those_named(ready: Windows) 
     assert [image["arch"] for image in ready.json("cukit inspect kernel.fatbin")["images"]] == ["sm_80"]
 
 
+def test_one_architecture_lends_its_launch_stubs(ready: Windows) -> None:
+    ready.write("t.cu", "template <int N> __global__ void k() {}\nvoid launch() { k<1><<<1, 1>>>(); }\n")
+    nvcc(ready, "-c", *THREE, "t.cu", env={"CUKIT_ONLY_ARCH": "sm_80"})
+    stages = {stage["name"]: stage["outcome"] for stage in last(ready)["stages"]}
+    assert (stages["cicc compute_90"], stages["host compile"]) == ("skipped", "ran")
+
+
 def test_debug_database_is_written_by_every_compile(ready: Windows) -> None:
     for _ in range(2):
         nvcc(ready, "-c", "kernel.cu", "-Xcompiler=-Zi,-Fdk.pdb,-FS")
