@@ -39,11 +39,8 @@ class StagePerformer final : public StageHandler {
 
   StageResult run(const Stage& stage, const std::stop_token& stop) override {
     const auto work = [&] {
-      return std::visit(
-          [&](const auto& action) {
-            return perform(action, StageJob{stage, runner_, stop});
-          },
-          stage.action);
+      return std::visit([&](const auto& action) { return perform(action, StageJob{stage, runner_, stop}); },
+                        stage.action);
     };
     StageResult result = may_use_nvcc_ ? work() : without_nvcc(work);
     for (const Path& product : reads_products_ ? stage.products : Paths()) {

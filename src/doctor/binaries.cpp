@@ -92,7 +92,8 @@ std::vector<Binary> read_binaries(const Path& path) {
   if (binary.modules.empty()) {
     throw Error(
         formatted("{} holds no device code", path),
-        "name a file that nvcc built, or a folder; a program's kernels may lie in a library that it loads");
+        "name a file that nvcc built, or a folder; a program's kernels may lie in a library that it loads, "
+        "and --only-arch keeps none that your GPUs cannot run");
   }
   return {std::move(binary)};
 }

@@ -46,10 +46,9 @@ struct Stage {
   // stage also waits for every stage before it.
   Paths products;
   bool waits_for_all = false;  // as a link must, which reads files that the plan does not name
-  // If not empty, it may fail where nvcc's own command would not, for this reason. nvcc then has the last
-  // word.
+  int weight = 1;              // its usual duration, relative to the others
+  // Why it may fail where nvcc's own command would not. If there is a reason, a failure goes to nvcc.
   std::string doubt;
-  int weight = 1;  // its usual duration, relative to the others
   // If not zero, its arguments hold kSplitOption, whose count may be lowered to this when processors are
   // busy.
   unsigned fewest_threads = 0;

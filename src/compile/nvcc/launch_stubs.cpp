@@ -54,8 +54,11 @@ StageResult perform(const action::BorrowStubs& action, const StageJob& job) {
   const std::string stubs = read_file(action.lenders_stubs);
   const Strings kernels = kernel_declarations(job.stage.inputs.front());
   if (!launches_only_templates(stubs) || kernels.empty() ||
-      kernels != kernel_declarations(action.lenders_source))
-    return job.run(job.stage);
+      kernels != kernel_declarations(action.lenders_source)) {
+    StageResult result = job.run(job.stage);
+    if (!is_reused(result)) result.why = "the host code needs the last architecture's launch stubs";
+    return result;
+  }
   write_file(action.stubs,
              replace_all(stubs, action.lenders_stubs.filename().string(), action.stubs.filename().string()));
   return {.work = Work::Skipped, .why = "the architecture that is built has the same kernels"};

@@ -74,6 +74,10 @@ Listing with_only_code_for(const std::vector<int>& gpus, Listing listing, bool p
   std::vector<ListedCommand> kept;
   for (auto command = listing.commands.rbegin(); command != listing.commands.rend(); ++command) {
     for (const Path& file : remove_images(*command, gpus, listing, prunes_links)) unwanted.insert(file);
+    // Without an output ptxas only checks PTX, which is needless for PTX that is left out.
+    if (command->role == Role::DeviceAssemble && command->outputs.empty() &&
+        is_unwanted(command->inputs.front()))
+      continue;
     if (std::ranges::any_of(command->outputs, is_unwanted)) {
       if (std::ranges::none_of(command->outputs, is_needed)) {
         unwanted.insert(command->inputs.begin(), command->inputs.end());

@@ -9,7 +9,7 @@
 namespace cukit {
 namespace {
 
-// A wrapper may start a server, which must not inherit the compilers' library. None is ever watched.
+// A wrapper may start a server, which must not inherit the compilers' library. A watched tool is no wrapper.
 bool is_compiler(const Stage& stage, bool is_watched) {
   const bool compiles = stage.tool == ToolKind::Preprocessor || stage.phase == Phase::Parsing;
   return compiles && !stage.prints_context &&

@@ -151,6 +151,16 @@ def test_code_that_differs_by_architecture_links_as_under_nvcc(ready: Cukit, cod
     assert ready.run_program(["./a.out"]).returncode == 7
 
 
+@pytest.mark.parametrize(
+    ("gpu", "stages"),
+    [("86", {"cicc compute_86", "ptxas sm_86"}), ("90", {"cicc compute_90", "ptxas compute_90"})],
+)
+def test_ptx_is_made_and_checked_only_if_it_is_kept(ready: Cukit, gpu: str, stages: set[str]) -> None:
+    ready.write("k.cu", TEMPLATES)
+    ran = build(ready, gpu, "-c", "k.cu", *gencodes("sm_86 compute_90 sm_100"))
+    assert {name for name in ran if name.startswith(("cicc", "ptxas"))} == stages
+
+
 def test_a_file_with_nothing_for_the_gpu_still_links(ready: Cukit) -> None:
     ready.write("k.cu", SOURCE)
     assert "ptxas sm_90a" not in build(ready, "89", "k.cu", *gencodes("sm_90a"))

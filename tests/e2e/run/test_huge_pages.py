@@ -44,7 +44,9 @@ int main(void) {
         ({"GLIBC_TUNABLES": "glibc.malloc.hugetlb=0"}, "small small small small small refused"),
     ],
 )
-def test_large_blocks_are_huge_unless_the_user_has_chosen(cukit: Cukit, env: dict[str, str], blocks: str) -> None:
+def test_large_blocks_are_huge_unless_the_user_has_chosen(
+    cukit: Cukit, env: dict[str, str], blocks: str
+) -> None:
     cukit.program_ok(["cc", "-x", "c", "-", "-o", "mapper"], stdin=MAPPER)
     real = cukit.program_ok([HOST, "-print-prog-name=cc1plus"]).stdout.strip()
     script(cukit.folder / "tools/cc1plus", f'./mapper; exec {real} "$@"')
