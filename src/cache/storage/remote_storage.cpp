@@ -27,7 +27,13 @@ template <typename Work>
 auto within(std::chrono::seconds patience, Work work) {
   std::packaged_task<decltype(work())()> task(std::move(work));
   auto result = task.get_future();
-  std::thread(std::move(task)).detach();
+  // MinGW's detach frees an ended thread's record, which that thread may still use. So this one ends later.
+  std::promise<void> detached;
+  std::thread([task = std::move(task), may_end = detached.get_future()]() mutable {
+    task();
+    may_end.wait();
+  }).detach();
+  detached.set_value();
   for (std::chrono::milliseconds waited(0), step(100); waited < patience; waited += step) {
     if (result.wait_for(step) == std::future_status::ready) return result.get();
     os::throw_if_interrupted();
