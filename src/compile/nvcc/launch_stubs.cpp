@@ -25,8 +25,9 @@ Strings kernel_declarations(const Path& preprocessed) {
   return declarations;
 }
 
-// The host code has a body of its own for every instance of a template, but for no other kernel. Such a
-// kernel would be undefined if a typedef gave it other parameters on this architecture.
+// A typedef may give a kernel other parameters on this architecture, and so leave the host's without a stub.
+// A plain kernel would then fail to link. An instance of a template has a body in the host code, and an
+// explicit specialisation fails the host compile, which goes to nvcc.
 bool launches_only_templates(std::string_view stubs) {
   const std::size_t kernels = pieces_from(stubs, "__cudaRegisterEntry(", "(").size();
   return kernels > 0 && kernels == pieces_from(stubs, "template<> __specialization_static ", " ").size();

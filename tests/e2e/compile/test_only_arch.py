@@ -142,8 +142,10 @@ def test_templates_need_no_pass_for_the_last_architecture(cukit: Cukit, toolkit:
         "__global__ void plain(Real) {}\nvoid launch() { plain<<<1, 1>>>(1); }",
         f"{IF_NEW}\nvoid launch() {{ k<<<1, 1>>>(static_cast<long*>(nullptr)); }}\n#endif",
         f"{IF_NEW}\n#else\n__device__ int only_on_old_gpus;\n#endif",
+        f"{IF_NEW}\nusing Real = double;\n#else\nusing Real = float;\n#endif\n"
+        "template <>\n__global__ void k(Real*) {}\nvoid launch(Real* p) { k<<<1, 1>>>(p); }",
     ],
-    ids=["kernel", "parameter", "instance", "variable"],
+    ids=["kernel", "parameter", "instance", "variable", "specialisation"],
 )
 def test_code_that_differs_by_architecture_links_as_under_nvcc(ready: Cukit, code: str) -> None:
     ready.write("k.cu", f"{TEMPLATES}{code}\n")
